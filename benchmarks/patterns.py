@@ -8,7 +8,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median
@@ -21,7 +21,7 @@ PREFIXES = f"""@prefix : <{NAMESPACE}> . @prefix bdi: <https://w3id.org/fossr/on
 @prefix eng: <urn:bdi-engine:> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix sh: <http://www.w3.org/ns/shacl#> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> .
 """
-AGENT = ":Clerk a bdi:Agent . :status a owl:FunctionalProperty . :amount a owl:FunctionalProperty .\n"
+AGENT = ":Clerk a bdi:Agent ." + "".join(f":{p} a owl:FunctionalProperty .\n" for p in ("status", "amount", "level"))
 START = datetime(2026, 5, 15, tzinfo=UTC)
 CHANGES = 9  # a minute apart, the first a minute after START
 OPEN = "?x a :Invoice ; :status :Open"
@@ -44,12 +44,12 @@ def scenario(make: Callable[[int], Scenario]) -> Callable[[int], Scenario]:
     return make
 
 
-def goal(when: str, context: str = "", *, effect: str = "", plan: str = "") -> str:
-    """Return a goal for each ?x, and its plan. `effect` is asserted too, and `plan` is more Turtle about the plan."""
+def goal(when: str, context: str = "", *, effect: str = "", plan: str = "", task: str = "") -> str:
+    """Return a goal for each ?x, and its plan. `effect` is asserted too, and `plan` and `task` are more Turtle."""
     condition = f'eng:context """{context} """ ;' if context else ""
     return f''':Goal a bdi:Goal ; eng:forEach "?x" ; eng:when """{when} """ .
         :Plan a bdi:Plan ; bdi:addresses :Goal ; {condition} {plan}
-            eng:tasks ( [ eng:assert "?x :status :Done . {effect}" ] ) .\n'''
+            eng:tasks ( [ {task} eng:assert "?x :status :Done . {effect}" ] ) .\n'''
 
 
 def rule(when: str, then: str) -> str:
@@ -145,6 +145,137 @@ def latest_reading(n: int) -> Scenario:
         return f":q{k} :of :s0 ; :at {minute(k + 1)} ; :value {100 if k == CHANGES - 1 else 1} ."
 
     return Scenario(goal(when), world, change, {"s0"})
+
+
+@scenario
+def latest_by_max(n: int) -> Scenario:
+    latest = "{ SELECT ?x (MAX(?u) AS ?t) { ?q :of ?x ; :at ?u } GROUP BY ?x }"
+    when = f"{latest} ?r :of ?x ; :at ?t ; :value ?v FILTER(?v > 99)"
+    return replace(latest_reading(n), agent=goal(when))
+
+
+@scenario
+def latest_by_limit(n: int) -> Scenario:
+    """Act on the sensor that has the latest of all readings, if that is high."""
+    when = "{ SELECT ?x ?v { ?r :of ?x ; :at ?t ; :value ?v } ORDER BY DESC(?t) LIMIT 1 } FILTER(?v > 99)"
+    return replace(latest_reading(n), agent=goal(when))
+
+
+def rising(n: int, agent: str) -> Scenario:
+    """Many large invoices wait on a level, which at the last change rises enough for the one small one."""
+    world = each(n, lambda k: invoice(k, amount=1000 + k if k else 100)) + ":Account :level 1 ."
+    return Scenario(agent, world, lambda k: f":Account :level {100 if k == CHANGES - 1 else k + 2} .", {"i0"})
+
+
+@scenario
+def shared_balance(n: int) -> Scenario:
+    return rising(n, goal(OPEN, "?x :amount ?a . :Account :level ?b BIND(?b - ?a AS ?rest) FILTER(?rest >= 0)"))
+
+
+@scenario
+def shared_limit_in_goal(n: int) -> Scenario:
+    return rising(n, goal(f"{OPEN} ; :amount ?a . :Account :level ?b FILTER(?a <= ?b)"))
+
+
+@scenario
+def tasks_that_wait(n: int) -> Scenario:
+    return rising(n, goal(OPEN, "?x :amount ?a", task='eng:waitFor ":Account :level ?b FILTER(?a <= ?b)" ;'))
+
+
+@scenario
+def unapproved(n: int) -> Scenario:
+    """Every invoice waits for approval and has its amount reserved, while the balance moves."""
+    context = "?x :amount ?a . :Account :level ?b FILTER(?a <= ?b) BIND(?b - ?a AS ?rest)"
+    agent = goal(OPEN, context, effect=":Account :level ?rest", plan="eng:needsApproval true ;")
+    return Scenario(
+        agent, each(n, invoice) + f":Account :level {20 * n} .", lambda k: f":Account :level {19 * n - k} .", set()
+    )
+
+
+@scenario
+def budget_spent(n: int) -> Scenario:
+    """Large invoices wait for a budget that has no room for them, while small ones are paid."""
+    spent = "{ SELECT (SUM(?b) AS ?spent) { ?i :status :Done ; :amount ?b } }"
+    agent = goal(OPEN, f"?x :amount ?a {spent} FILTER(?spent + ?a <= 500)")
+    world = each(n, lambda k: invoice(k, amount=1000))
+    return Scenario(agent, world, lambda k: invoice(n + k), names("i", range(n, n + CHANGES)))
+
+
+def referenced(n: int, agent: str) -> Scenario:
+    """Payments come in for some of many invoices, which they name by a text."""
+    world = each(n, lambda k: f'{invoice(k)} :i{k} :number "R{k}" . :p{k} :reference "other {k}" .')
+    return Scenario(agent, world, lambda k: f':q{k} :reference "R{k}" .', names("i", range(CHANGES)))
+
+
+@scenario
+def join_by_filter(n: int) -> Scenario:
+    return referenced(n, goal(f"{OPEN} ; :number ?a . ?p :reference ?b FILTER(LCASE(?a) = LCASE(?b))"))
+
+
+@scenario
+def join_by_filter_in_exists(n: int) -> Scenario:
+    return referenced(n, goal(f"{OPEN} ; :number ?a FILTER EXISTS {{ ?p :reference ?b FILTER(?a = ?b) }}"))
+
+
+@scenario
+def join_by_filter_in_context(n: int) -> Scenario:
+    return referenced(n, goal(OPEN, "?x :number ?a . ?p :reference ?b FILTER(?a = ?b)"))
+
+
+@scenario
+def join_on_two_properties(n: int) -> Scenario:
+    """Find an invoice that came twice: from the same one of five suppliers, with the same number."""
+    when = f"{OPEN} ; :supplier ?s ; :number ?a . ?y :supplier ?s ; :number ?a FILTER(?x != ?y)"
+    world = each(n, lambda k: f"{invoice(k, 'Filed')} :i{k} :number {k} .")
+    done = names("i", range(n, n + CHANGES))
+    return Scenario(goal(when), world, lambda k: f"{invoice(n + k)} :i{n + k} :number {(n + k) % 5} .", done)
+
+
+@scenario
+def computed_key(n: int) -> Scenario:
+    agent = goal(f'?row :number ?no BIND(IRI(CONCAT("{NAMESPACE}i", ?no)) AS ?x)', "?x :checked true")
+    world = each(n, lambda k: f':row{k} :number "{k}" .')
+    return Scenario(agent, world, lambda k: f":i{k} :checked true .", names("i", range(CHANGES)))
+
+
+@scenario
+def date_as_text(n: int) -> Scenario:
+    agent = goal("?x :due ?d FILTER(?d <= SUBSTR(STR(NOW()), 1, 10))")
+    world = each(n, lambda k: f':i{k} :due "2027-01-01" .')
+    return Scenario(agent, world, lambda k: f':j{k} :due "2026-05-15" .', names("j", range(CHANGES)))
+
+
+@scenario
+def sparql_guardrail(n: int) -> Scenario:
+    query = "SELECT $this { $this :status :Done ; :supplier/:blocked true }"
+    agent = goal(OPEN) + f':Shape a sh:NodeShape ; sh:targetClass :Invoice ; sh:sparql [ sh:select "{query}" ] .'
+    done = names("i", (k for k in range(n, n + CHANGES) if k % 5))
+    return Scenario(
+        agent, each(n, lambda k: invoice(k, "Filed")) + ":s0 :blocked true .", lambda k: invoice(n + k), done
+    )
+
+
+@scenario
+def total_in_guardrail(n: int) -> Scenario:
+    total = "{ SELECT (SUM(?a) AS ?total) { ?i :status :Done ; :amount ?a } }"
+    query = f"SELECT $this {{ {total} FILTER(?total >= {10 * (n + CHANGES)}) }}"
+    agent = goal(OPEN) + f':Shape a sh:NodeShape ; sh:targetNode :Budget ; sh:sparql [ sh:select "{query}" ] .'
+    return Scenario(agent, each(n, invoice), lambda k: invoice(n + k), names("i", range(n + CHANGES - 1)))
+
+
+@scenario
+def bad_values(n: int) -> Scenario:
+    world = each(n, lambda k: invoice(k, amount='"n/a"'))
+    done = names("i", range(n, n + CHANGES))
+    return Scenario(goal(f"{OPEN} ; :amount ?a FILTER(?a > 5)"), world, lambda k: invoice(n + k), done)
+
+
+@scenario
+def support_replaced(n: int) -> Scenario:
+    """A whole grid is live by a rule, and is fed now from one source and now from another."""
+    agent = goal(f":n{n} :live true ; :name ?x") + rule("?a :live true ; :feeds ?b", "?b :live true")
+    world = f":g :live true . :h :live true . :n{n} :name :Last ." + each(n, lambda k: f":n{k // 4} :feeds :n{k + 1} .")
+    return Scenario(agent, world, lambda k: f":{'gh'[k % 2]} :feeds :n0 .", {"Last"}, replaces=True)
 
 
 def measure(case: Scenario) -> tuple[float, float]:

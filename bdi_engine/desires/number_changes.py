@@ -73,9 +73,7 @@ class GoalWatch(Watch):
         for number in self._unindexed(rows) if not goal.schedule else ():
             formulas = (formula.reads for formula in (goal.urgency, goal.deadline) if formula)
             if number.dependents.isdisjoint(set(goal.for_each).union(*formulas)):
-                self.indexes[number.step] = ThresholdIndex(
-                    number, self.given, [()], 2 * self.desires.beliefs.current.size
-                )
+                self.indexes[number.step] = ThresholdIndex(number, [()], 2 * self.desires.beliefs.current.size)
                 self.desires.thresholds.of_seeds[self.pattern] = self.indexes
 
     def _thresholds(self, number: SharedNumber, seed: Seed) -> Iterator[Threshold]:
@@ -101,7 +99,7 @@ class DesireWatch(Watch):
     def note_cost(self, woken: int) -> None:
         for number in self._unindexed(woken):
             holders = [iri for mark in self.marks for iri in self.desires.wait_index.holders(mark)]
-            self.indexes[number.step] = ThresholdIndex(number, self.given, holders, 2 * len(holders))
+            self.indexes[number.step] = ThresholdIndex(number, holders, 2 * len(holders))
             self.desires.thresholds.of_desires[self.pattern, self.marks[0]] = self.indexes
 
     def _thresholds(self, number: SharedNumber, iri: Term) -> Iterator[Threshold]:

@@ -30,10 +30,8 @@ class ThresholdIndex:
     Its `entries` are filed when it is first asked. It is not worth keeping once more than `most_stale` wait for that.
     """
 
-    def __init__(
-        self, number: SharedNumber, given: frozenset[str], entries: Iterable[Hashable], most_stale: int
-    ) -> None:
-        self.number, self._given, self._most_stale = number, given, _MOST_STALE + most_stale
+    def __init__(self, number: SharedNumber, entries: Iterable[Hashable], most_stale: int) -> None:
+        self.number, self._most_stale = number, _MOST_STALE + most_stale
         self.stale = dict.fromkeys(entries)  # whose thresholds must be worked out again
         self._filed: dict[Hashable, set[tuple[Owner, float]]] = {}
         self._levels: dict[Owner, SortedList[tuple[Any, ...]]] = {}  # a level, infinite for NaN, and an entry
@@ -75,7 +73,7 @@ class ThresholdIndex:
         self, now: EvaluationContext, both: EvaluationContext, delta: Delta
     ) -> Iterator[tuple[Owner, tuple[float, float]]]:
         number = self.number
-        sites = [site for site in number.pattern.sites_touched(delta, self._given) if site.outermost is number.step]
+        sites = [site for site in number.pattern.sites_touched(delta, number.given) if site.outermost is number.step]
         seeds = (seed for site in sites for gains in (True, False) for seed in site.seeds(both, delta, gains=gains))
         if owners := [owner for owner in dict.fromkeys(map(number.owner_in, seeds)) if owner is not None]:
             before = now.over(Overlay(now.world, delta.triples(added=False), set(delta.triples(added=True))))

@@ -32,6 +32,8 @@ AGENTS = {
     "budget and approval": goal(
         OPEN, f"?x :amount ?a {SPENT} FILTER(?spent + ?a <= 60)", plan="eng:needsApproval true ;"
     ),
+    "budget of each": goal(OPEN, f"?x :amount ?a ; :of ?s {SPENT_OF} FILTER(?a < 40 - ?spent)")
+    + ":old0 :of :s0 . :old1 :of :s1 . :old0 :state :Paid ; :amount 1 . :old1 :state :Paid ; :amount 20 .",
     "above average": goal(
         f"{OPEN} ; :amount ?a {{ SELECT (AVG(?b) AS ?m) {{ ?i :amount ?b }} }} FILTER(?a > ?m)", "?x :of :s2"
     ),
@@ -103,7 +105,7 @@ BUDGETS = {
 
 @pytest.fixture(params=BUDGETS)
 def books(request, tmp_path):
-    """An agent that has paid :a after 100 old invoices, and then :b after one of them was withdrawn and another came."""
+    """An agent that has paid :a after 100 old invoices, and :b after one of them was withdrawn and another came."""
     with make_agent(tmp_path, BUDGETS[request.param], store=tmp_path / "store") as agent:
         tell(agent, paid(range(1, 100)), "ledger")
         tell(agent, paid([0]), "first")

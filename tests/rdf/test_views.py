@@ -33,6 +33,8 @@ PATTERNS = [
     "{ SELECT ?x (MAX(?v) AS ?high) { ?y :p+ ?x ; :n ?v } GROUP BY ?x }",
     "{ SELECT (MAX(?c) AS ?most) { SELECT ?x (COUNT(*) AS ?c) { ?y :p ?x } GROUP BY ?x } }",
     "?x :n ?v { SELECT (AVG(?w) AS ?mean) { ?y :m ?w } } FILTER(?v > ?mean)",
+    "{ SELECT ?x ?v { ?x :n ?v } ORDER BY DESC(?v) ?x LIMIT 2 OFFSET 1 }",
+    "{ SELECT ?x (MAX(?w) AS ?v) { ?z :p ?x ; :n ?w } GROUP BY ?x } ?y :p ?x ; :n ?v",
     "?y :p ?x ; :q ?z . ?z :n 1 . ?y :m 2",
     "?x :n ?v . ?y :m ?w FILTER(?v = ?w)",
     "?x :n ?v . ?y :m ?w FILTER(?v + 1 < ?w && ?w <= 4)",

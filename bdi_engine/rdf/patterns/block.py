@@ -31,7 +31,7 @@ class Step:
         self.certain: frozenset[str] = frozenset()  # bound in every row that it gives
         self.inner: list[Inner] = []
 
-    def cost(self, bound: frozenset[str]) -> int:
+    def cost(self, bound: frozenset[str]) -> float:
         """Rank the step for scheduling, once these variables are bound. Lower goes first."""
         return 4 if self.variables & bound else 7
 

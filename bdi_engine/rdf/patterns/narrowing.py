@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from operator import itemgetter
 from typing import Any, TypeAlias
 
@@ -40,7 +40,7 @@ from bdi_engine.rdf.terms import XSD, Term, Triple, is_literal
 _Bound: TypeAlias = Callable[[Frame, Bindings], Term | None]
 _Key: TypeAlias = tuple[int, Any]  # a kind of value, and a value of that kind
 
-_FEW = 8  # subjects, which are scanned before anything else is tried
+_FEW = 8  # subjects, which are scanned before anything else is tried. Each turn then takes twice as many.
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "SAMETERM": "="}
 _NUMBER, _TIME, _TEXT, _THING = range(4)
 _ZONES_APART = 2 * 86_400  # seconds; two dates compare by their days, whatever their zones
@@ -73,7 +73,7 @@ class Range:
         start = first if "<" in self.operator else entries.bisect_left(((kind, low),))
         stop = last if ">" in self.operator else entries.bisect_left(((kind, high), math.inf))
         found = chain(entries.islice(start, stop), entries.islice(0, first), entries.islice(last))
-        return (row[self.variable] for row in chain(map(itemgetter(2), found), list(index.unsorted.values())))
+        return (row[self.variable] for row, _ in chain(map(itemgetter(2), found), list(index.unsorted.values())))
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         """As a `Link`, extend a row by each subject that may pass."""
@@ -130,17 +130,29 @@ class Narrowing:
         if len(first) < _FEW:
             return
         seen, world, (_, predicate, value) = set(first), frame.scope.evaluation.world, match.known(frame, bindings)
-        others = [*self._siblings(match, frame, bindings), *self._in_ranges(match, frame, bindings, build=False)]
-        for number, statement in enumerate(found, _FEW):
-            if number == views.LARGE:
-                others += self._in_ranges(match, frame, bindings, build=True)
-            subjects = [next(other, None) for other in others]
-            if None in subjects:
+        lists = (*self._siblings(match, frame, bindings), *self._in_ranges(match, frame, bindings, build=False))
+        others: list[tuple[list[Term], Iterator[Term]]] = [([], each) for each in lists]
+
+        def unseen(statements: Iterable[Triple]) -> Iterator[Triple]:
+            for statement in statements:
+                if statement not in seen:
+                    seen.add(statement)
+                    yield statement
+
+        for turn in count():
+            size = _FEW << turn
+            if size == views.LARGE:
+                others += (([], each) for each in self._in_ranges(match, frame, bindings, build=True))
+            for listed, other in others:
+                listed += (more := list(islice(other, size)))
+                # The start of any list is a likely place for a match, if one is all that is needed.
+                subjects = listed if len(more) < size else more[:_FEW] if len(listed) == size else ()
+                yield from unseen(one for subject in subjects for one in world.match(subject, predicate, value))
+                if len(more) < size:
+                    return
+            yield from unseen(own := list(islice(found, size)))
+            if len(own) < size:
                 return
-            for one in (statement, *(each for subject in subjects for each in world.match(subject, predicate, value))):
-                if one not in seen:
-                    seen.add(one)
-                    yield one
 
     def _siblings(self, match: Match, frame: Frame, bindings: Bindings) -> Iterator[Iterator[Term]]:
         """Yield the subjects that each other triple pattern with a known value allows."""
@@ -294,7 +306,7 @@ def _extreme(
     if name in bindings:
         return None
     entries = definition.collect(Frame(frame.scope, bindings, {})).sorted
-    return entries[place][2][name] if entries else None
+    return entries[place][2][0][name] if entries else None
 
 
 def _key_in(evaluator: Evaluator, scope: Scope, row: Row) -> _Key | None:

@@ -12,6 +12,7 @@ from bdi_engine.rdf.patterns.block import Step
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.decimals import calculated_places, is_decimal
 from bdi_engine.rdf.patterns.expressions import Notes, Unbound
+from bdi_engine.rdf.patterns.ordering import ordered
 from bdi_engine.rdf.patterns.own_functions import is_failure
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
@@ -28,7 +29,6 @@ from bdi_engine.rdf.patterns.scope import (
 )
 from bdi_engine.rdf.patterns.sites import Site, find_sites, reach
 from bdi_engine.rdf.patterns.steps import FilterStep, Match, MinusStep
-from bdi_engine.rdf.patterns.subquery import ordered
 from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.parser import parse_expression, parse_ordering, parse_pattern
 from bdi_engine.rdf.sparql.printer import sparql

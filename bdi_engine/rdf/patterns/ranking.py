@@ -5,17 +5,25 @@ The part of the pattern that is about the candidates alone is kept in order, in 
 
 import heapq
 from collections.abc import Iterator
-from functools import lru_cache, partial, total_ordering
-from typing import Any
+from functools import lru_cache, partial
 
 from bdi_engine.rdf.patterns import views
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
-from bdi_engine.rdf.patterns.expressions import Unbound
+from bdi_engine.rdf.patterns.ordering import in_order, is_in_order
 from bdi_engine.rdf.patterns.pattern import Matches, Ordering, Pattern, text_key
-from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope, doubtful
+from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Scope
 from bdi_engine.rdf.patterns.sites import reach
-from bdi_engine.rdf.patterns.values import BadValueError, has_fixed_order, sort_key
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Filter, Group, Select, in_scope, mentioned, uses_now
+from bdi_engine.rdf.sparql.tree import (
+    Atom,
+    Bind,
+    Element,
+    Filter,
+    Group,
+    in_scope,
+    mentioned,
+    subquery_in,
+    uses_now,
+)
 from bdi_engine.rdf.terms import Term
 
 _TRIES = 8  # candidates for each solution that is asked for, after which solving it all is quicker
@@ -25,11 +33,11 @@ class Ranking:
     """A pattern and its order, divided into the part about the candidates and the triple patterns that lead to it."""
 
     def __init__(self, pattern: Pattern, ordering: Ordering, shared: list[Element]) -> None:
-        self._pattern, self._ordering, compiler = pattern, ordering, PatternCompiler(pattern.tree)
+        self._pattern, compiler = pattern, PatternCompiler(pattern.tree)
         block = compiler.block(group := Group(tuple(shared)))
         self._certain = block.certain
         self._others = compiler.block(Group(tuple(p for p in pattern.parts if isinstance(p, Atom) and p not in shared)))
-        self._view = views.ViewDefinition(block, [group, ordering.tree], partial(views.SortedRows, self._key))
+        self._view = views.ViewDefinition(block, [group, ordering.tree], partial(in_order, ordering.keys, text_key))
         self._subjects = {part.subject for part in shared if isinstance(part, Atom)}
 
     def note_solved(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> None:
@@ -44,16 +52,15 @@ class Ranking:
         """Return the first `count` solutions or a few more. None if the pattern must be solved whole to know them."""
         scope, lists = Scope(evaluation), list[views.SortedRows]()
         for frame in self._frames(scope, given):
-            if not (rows := self._view.kept(frame)) or rows.unsorted:
+            if not (rows := self._view.kept(frame)):
                 return None
             lists.append(rows)
-        ends = [rows.sorted[place] for rows in lists if rows.sorted for place in (0, -1)]
-        if any(key[0] != ends[0][0][0] for key, _, _ in ends):
+        if not is_in_order(lists):
             return None
         found = Matches([], [], scope.alarms, self._pattern.length, [], is_whole=False)
         seen = set[frozenset[tuple[str, Term]]]()
         extras, last = set[frozenset[tuple[str, Term]]](), None
-        for key, _, row in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
+        for key, _, (row, _) in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
             # Ties go by text, which is the candidates' own order unless the rest of the pattern adds different values.
             if len(found.solutions) >= count and (len(extras) == 1 or key[:-1] != last):
                 return found
@@ -78,18 +85,6 @@ class Ranking:
         fixed = {frozenset(one.items()): one for one in reach(scope.evaluation, self._others, given, self._certain)}
         return (Frame(scope, {}, hints) for hints in fixed.values())
 
-    def _key(self, scope: Scope, row: Row) -> tuple[Any, ...] | None:
-        try:
-            terms = [key(scope, row[0], []) for key, _ in self._ordering.keys]
-        except (Unbound, BadValueError):
-            return None
-        if doubtful(row[1]) or not all(map(has_fixed_order, terms)):
-            return None
-        keys = [sort_key(term, scope.evaluation.zone) for term in terms]
-        directed = (_Reversed(key) if down else key for key, (_, down) in zip(keys, self._ordering.keys, strict=True))
-        # The kinds come first, so that the two ends of a list show whether all its values compare.
-        return [key[:3] if key[0] == 1 else key[:2] for key in keys], *directed, text_key(row[0])
-
 
 @lru_cache(maxsize=1024)
 def ranking_of(pattern: Pattern, ordering: Ordering, given: frozenset[str]) -> Ranking | None:
@@ -97,7 +92,9 @@ def ranking_of(pattern: Pattern, ordering: Ordering, given: frozenset[str]) -> R
     parts = [part for part in pattern.parts if mentioned(part).isdisjoint(given)]
     needed, bound, shared = set(ordering.reads), set[str](), set[Element]()
     for part in parts * len(parts):  # the sources of the order's variables, and all that is said of their subjects
-        is_source = isinstance(part, Atom | Bind | Select) and not needed.isdisjoint({*in_scope(part)} - bound)
+        is_source = (isinstance(part, Atom | Bind) or subquery_in(part)) and not needed.isdisjoint(
+            {*in_scope(part)} - bound
+        )
         if is_source or (isinstance(part, Atom) and part.subject in bound):
             shared.add(part)
             bound.update(in_scope(part))
@@ -107,19 +104,3 @@ def ranking_of(pattern: Pattern, ordering: Ordering, given: frozenset[str]) -> R
         return None
     shared.update(part for part in parts if isinstance(part, Filter) and mentioned(part).isdisjoint(elsewhere - bound))
     return Ranking(pattern, ordering, [part for part in pattern.parts if part in shared])
-
-
-@total_ordering
-class _Reversed:
-    """A key that sorts the other way round."""
-
-    __slots__ = ("key",)
-
-    def __init__(self, key: Any) -> None:
-        self.key = key
-
-    def __eq__(self, other: Any) -> bool:
-        return bool(self.key == other.key)
-
-    def __lt__(self, other: "_Reversed") -> bool:
-        return bool(other.key < self.key)

@@ -17,7 +17,17 @@ from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Row, Scope, doubtful
 from bdi_engine.rdf.patterns.steps import Match
 from bdi_engine.rdf.patterns.values import COMPARISONS, BadValueError, as_double, kind_of, value_of
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Call, Expression, Filter, Select, mentioned, substituted, uses_now
+from bdi_engine.rdf.sparql.tree import (
+    Atom,
+    Bind,
+    Call,
+    Expression,
+    Filter,
+    mentioned,
+    subquery_in,
+    substituted,
+    uses_now,
+)
 from bdi_engine.rdf.terms import Term
 
 # Gives the slope and the intercept of an expression, as a line over the number. NaN where the row has none.
@@ -29,6 +39,7 @@ class SharedNumber:
     """A variable that one triple pattern or aggregate gives, and that the rest of the pattern only compares."""
 
     pattern: Pattern
+    given: frozenset[str]  # the variables that are constants in it
     step: Step
     variable: str
     owners: tuple[str, ...]  # the variables that say whose number it is
@@ -42,8 +53,9 @@ class SharedNumber:
 
     def value(self, evaluation: EvaluationContext, owner: tuple[Term, ...]) -> float:
         """Return an owner's number. NaN unless it has exactly one."""
-        given = dict(zip(self.owners, owner, strict=True))
-        rows = list(self.step.apply(Frame(Scope(evaluation), given, {}), (given, ())))
+        known = dict(zip(self.owners, owner, strict=True))
+        given = {name: term for name, term in known.items() if name in self.given}
+        rows = list(self.step.apply(Frame(Scope(evaluation), given, {}), (known, ())))
         return (
             _number(rows[0][0].get(self.variable), evaluation)
             if len(rows) == 1 and not doubtful(rows[0][1])
@@ -93,7 +105,7 @@ def _as_shared(pattern: Pattern, step: Step, given: frozenset[str]) -> SharedNum
     if type(step) is Match and isinstance(element, Atom):
         outputs = {element.value} & step.binds - {element.subject, str(element.predicate)}
         owners = step.binds - outputs
-    elif isinstance(element, Select) and step.binds - step.certain and not uses_now(element):
+    elif subquery_in(element) and step.binds - step.certain and not uses_now(element):
         outputs, owners = {*step.binds - step.certain}, step.certain | (given & step.variables)
     else:
         return None
@@ -126,7 +138,9 @@ def _as_shared(pattern: Pattern, step: Step, given: frozenset[str]) -> SharedNum
     if timed is None or any(map(uses_now, tests)) or not compared.isdisjoint(timed[0]):
         return None
     dependents = frozenset((*outputs, *definitions))
-    return SharedNumber(pattern, step, used[0], tuple(sorted(owners)), dependents, lines, frozenset(compared), timed[1])
+    return SharedNumber(
+        pattern, given, step, used[0], tuple(sorted(owners)), dependents, lines, frozenset(compared), timed[1]
+    )
 
 
 def _timed(pattern: Pattern) -> tuple[set[str], frozenset[Step]] | None:

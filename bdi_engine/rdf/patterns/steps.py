@@ -21,7 +21,7 @@ from bdi_engine.rdf.patterns.scope import (
 )
 from bdi_engine.rdf.patterns.unknown import ANY
 from bdi_engine.rdf.patterns.values import BadValueError, is_bad, is_typed, truth
-from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable, mentioned
+from bdi_engine.rdf.sparql.tree import Atom, Bind, Element, Inline, Path, is_variable, mentioned, subquery_in
 from bdi_engine.rdf.terms import FALSE, TRUE, Triple, canonical
 
 
@@ -239,6 +239,10 @@ class UnionStep(Step):
         super().__init__(element)
         self.certain = frozenset.intersection(*(block.certain for block in blocks))
         self.inner = [Inner(block, True, block.binds) for block in blocks]
+
+    def cost(self, bound: frozenset[str]) -> float:
+        own = super().cost(bound)
+        return min(own, self.inner[0].block.steps[0].cost(bound)) if subquery_in(self.element) else own
 
     def apply(self, frame: Frame, row: Row) -> Iterator[Row]:
         within = Frame(frame.scope, frame.given, {**frame.hints, **row[0]})

@@ -1,6 +1,6 @@
 """Subqueries: grouping, aggregates, order and limits."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -13,18 +13,16 @@ from bdi_engine.rdf.patterns.aggregates import (
     Totals,
     aggregate_of,
     can_be_kept_up,
-    check_comparable,
 )
 from bdi_engine.rdf.patterns.block import Block, Inner, Step
-from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound
+from bdi_engine.rdf.patterns.expressions import Evaluator
+from bdi_engine.rdf.patterns.ordering import in_order, is_in_order, ordered, value_in
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
-    Doubt,
     EvaluationContext,
     Frame,
     Members,
     MemberStatements,
-    PartialBindings,
     Row,
     Scope,
     Trail,
@@ -34,36 +32,10 @@ from bdi_engine.rdf.patterns.scope import (
     without_variables,
 )
 from bdi_engine.rdf.patterns.steps import joined
-from bdi_engine.rdf.patterns.values import BadValueError, sort_key
+from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.printer import sparql
-from bdi_engine.rdf.sparql.tree import Aggregate, Select, has_exists, mentioned, uses_now
+from bdi_engine.rdf.sparql.tree import Aggregate, Node, Select, has_exists, mentioned, uses_now
 from bdi_engine.rdf.terms import Term, integer
-
-SortKeys = Sequence[tuple[Evaluator, bool]]
-
-
-def ordered(scope: Scope, rows: Iterable[Row], keys: SortKeys) -> list[Row]:
-    """Sort rows stably. If some keys do not compare with each other, every row is marked as doubtful."""
-    result, zone, now = list(rows), scope.evaluation.zone, scope.evaluation.now
-    for key, descending in reversed(keys):
-        valued = [_value(scope, key, row) for row in result]
-        terms = [term for term, _ in valued if term]
-        try:
-            check_comparable(terms, scope)
-        except BadValueError as error:
-            culprits = tuple(e for term, row in valued if term in error.terms for e in row[1])
-            valued = [(term, (row[0], (*row[1], *culprits, Doubt(error.terms)))) for term, row in valued]
-        result = [row for _, row in sorted(valued, key=lambda pair: sort_key(pair[0], zone, now), reverse=descending)]
-    return result
-
-
-def _value(scope: Scope, evaluator: Evaluator, row: Row, *variables: str) -> tuple[Term | None, Row]:
-    try:
-        return evaluator(scope, PartialBindings(row) if scope.has_doubts else row[0], []), row
-    except BadValueError as error:
-        return None, (row[0], row[1] + scope.doubt(error, *variables))
-    except Unbound:
-        return None, row
 
 
 @dataclass
@@ -92,8 +64,9 @@ class Subquery(Step):
         self._passing = frozenset() if sliced else self.certain if self._grouped else passing
         self.inner = [Inner(block, None if sliced or self._grouped else True, self._passing)]
 
-    def cost(self, bound: frozenset[str]) -> int:
-        return 4 if self._passing & bound else 7
+    def cost(self, bound: frozenset[str]) -> float:
+        is_one_row = self._select.limit == 1 or (self._grouped and bound >= {name for name, _ in self._modifiers.keys})
+        return 2.5 if is_one_row else 4 if self._passing & bound else 7
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         hints = {name: term for name, term in (frame.hints | row[0]).items() if name in self._passing}
@@ -104,11 +77,11 @@ class Subquery(Step):
 
     def _answer(self, frame: Frame) -> list[Row]:
         select, modifiers = self._select, self._modifiers
-        rows = self._aggregated(frame) if self._grouped else list(self._block.solve(frame))
+        rows = self._aggregated(frame) if self._grouped else self._rows(frame)
         for step in modifiers.steps:
             rows = [result for row in rows for result in step.apply(frame, row)]
         if self._sliced:
-            rows = ordered(frame.scope, sorted(rows, key=lambda row: sorted(row[0].items())), modifiers.order)
+            rows = ordered(frame.scope, sorted(rows, key=lambda row: _tie_break(row[0])), modifiers.order)
         rows = [({name: term for name, term in row[0].items() if name in self.binds}, row[1]) for row in rows]
         if select.distinct:
             rows = _distinct(rows, self.binds)
@@ -119,11 +92,32 @@ class Subquery(Step):
         return [(row[0], row[1] + unsure) for row in rows] if unsure else rows[select.offset :][: select.limit]
 
     @cached_property
+    def _ordered_view(self) -> views.ViewDefinition[views.SortedRows] | None:
+        """The definition of the views that keep its rows in order, if it needs only the first few."""
+        select, keys = self._select, [key for key, _ in self._select.order_by]
+        if select.limit is None or select.distinct or self._modifiers.steps or any(map(_varies, keys)):
+            return None
+        rows = partial(in_order, self._modifiers.order, _tie_break)
+        return views.ViewDefinition(self._block, [select.where, *keys], rows)
+
+    def _rows(self, frame: Frame) -> list[Row]:
+        """Return the rows of its pattern: all of them, or those that come within its limit."""
+        view = self._ordered_view
+        if view and (kept := view.kept(frame)) and is_in_order([kept]):
+            first = [row for _, _, row in kept.sorted[: self._select.offset + (self._select.limit or 0)]]
+            if all(isinstance(entry, tuple) for _, trail in first for entry in trail):
+                return [(frame.given | bindings, trail) for bindings, trail in first]
+        rows = list(self._block.solve(frame))
+        if view and len(rows) > views.LARGE and view.is_asked_again(frame):
+            view.collect(frame)
+        return rows
+
+    @cached_property
     def _view(self) -> views.ViewDefinition[Totals] | None:
         """The definition of the views that keep its groups up, if that is possible."""
         aggregates = [(aggregate, argument) for _, aggregate, argument in self._modifiers.aggregates]
         parts = [*self._select.group_by, *(aggregate for aggregate, _ in aggregates)]
-        if not aggregates or any(uses_now(part) or has_exists(part) for part in parts):
+        if not aggregates or any(map(_varies, parts)):
             return None
         totals = partial(Totals, [key for _, key in self._modifiers.keys], aggregates)
         view = views.ViewDefinition(self._block, [self._select.where, *parts], totals)
@@ -189,7 +183,7 @@ class Subquery(Step):
         for given in rows:
             values, row = [], given
             for name, key in self._modifiers.keys:
-                value, row = _value(frame.scope, key, row, name)
+                value, row = value_in(frame.scope, key, row, name)
                 values.append(value)
             groups.setdefault(tuple(values), []).append(row)
             unplaced = unplaced if row is given else row[1]
@@ -206,7 +200,7 @@ class Subquery(Step):
                 rows = {frozenset(row[0].items()) for row in members} if aggregate.distinct else members
                 bindings[name] = integer(len(rows))
                 continue
-            valued = [_value(frame.scope, argument, row) for row in members]
+            valued = [value_in(frame.scope, argument, row) for row in members]
             members = [row for _, row in valued]
             terms = [term for term, _ in valued if term]
             try:
@@ -224,6 +218,15 @@ class Subquery(Step):
             bindings = {name: term for name, term in bindings.items() if name not in names}
             trail += frame.scope.doubt(Unknown(), *names)
         return bindings, decisive + trail
+
+
+def _varies(node: Node) -> bool:
+    """Return whether an expression's value can change while its row stays the same."""
+    return uses_now(node) or has_exists(node)
+
+
+def _tie_break(bindings: Bindings) -> list[tuple[str, Term]]:
+    return sorted(bindings.items())
 
 
 def _distinct(rows: list[Row], names: frozenset[str]) -> list[Row]:

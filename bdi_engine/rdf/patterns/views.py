@@ -47,18 +47,18 @@ class SortedRows:
 
     def __init__(self, key: Callable[[Scope, Row], Any]) -> None:
         self._key, self._numbers = key, count()
-        self.sorted: SortedList[tuple[Any, ...]] = SortedList()  # each a key, a number and the row's bindings
-        self.unsorted: dict[int, Bindings] = {}
+        self.sorted: SortedList[tuple[Any, ...]] = SortedList()  # each a key, a number and the row
+        self.unsorted: dict[int, Row] = {}
 
-    def add(self, scope: Scope, row: Row) -> tuple[Any, int, Bindings]:
-        entry = self._key(scope, row), next(self._numbers), row[0]
+    def add(self, scope: Scope, row: Row) -> tuple[Any, int, Row]:
+        entry = self._key(scope, row), next(self._numbers), row
         if entry[0] is None:
-            self.unsorted[entry[1]] = row[0]
+            self.unsorted[entry[1]] = row
         else:
             self.sorted.add(entry)
         return entry
 
-    def remove(self, token: tuple[Any, int, Bindings]) -> None:
+    def remove(self, token: tuple[Any, int, Row]) -> None:
         if self.unsorted.pop(token[1], None) is None:
             self.sorted.remove(token)
 

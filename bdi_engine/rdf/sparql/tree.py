@@ -185,6 +185,14 @@ def has_exists(node: Node) -> bool:
     return any(isinstance(part, Exists) for part in walk(node))
 
 
+def subquery_in(element: Node) -> Select | None:
+    """Return the subquery that an element consists of, if it is one."""
+    match element:
+        case Group((Select() as select,)):
+            return select
+    return None
+
+
 def uses_now(node: Node) -> bool:
     """Return whether there is a NOW() anywhere inside."""
     return any(isinstance(part, Call) and part.name == "NOW" for part in walk(node))
