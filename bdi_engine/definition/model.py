@@ -77,6 +77,11 @@ class Task(Named):
         return set[str]().union(*patterns, *(part.reads for part in (self.retracts, self.asserts, self.send) if part))
 
     @property
+    def only_writes(self) -> bool:
+        """Whether it neither acts nor waits, so that it follows the task before at once."""
+        return not (self.call or self.wait_for or self.subgoal or self.send or self.needs_approval)
+
+    @property
     def writes(self) -> set[Term]:
         """The properties in its effects. A variable among them stands for any."""
         return {str(atom.predicate) for part in (self.asserts, self.retracts) if part for atom in part.atoms}

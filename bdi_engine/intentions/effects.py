@@ -53,13 +53,23 @@ class Effects:
     awaited: list[Triple]  # those that need the call's results, with UNKNOWN in their place
 
     @classmethod
-    def of(cls, task: Task, bindings: Bindings, forms: Mapping[Term, Term], key: str, *, final: bool) -> "Effects":
+    def of(
+        cls,
+        task: Task,
+        bindings: Bindings,
+        forms: Mapping[Term, Term],
+        key: str,
+        *,
+        final: bool,
+        is_ahead: bool = False,
+    ) -> "Effects":
         """Fill in a task's templates. Unless `final`, what its call has yet to return is UNKNOWN.
 
-        Blank nodes become new IRIs, which are the same whenever `key` is.
+        So it is with an earlier task's call, if this one `is_ahead`. Blank nodes become new IRIs, which are the same
+        whenever `key` is.
         """
         values = {name: forms.get(term, term) for name, term in bindings.items()} if forms else bindings
-        if task.call and not final and task.asserts:
+        if not final and task.asserts and (task.call or is_ahead):
             values = {**dict.fromkeys(task.asserts.reads, UNKNOWN), **values}
         asserted = task.asserts.fill(values, lambda label: f"<{uuid5(UUID(key), label).urn}>") if task.asserts else []
         retracts = [(s, p, canonical(o)) for s, p, o in task.retracts.fill(bindings)] if task.retracts else []
@@ -76,6 +86,23 @@ class Effects:
                 asserts = [(s, p, padded(new, places_in(o)) if slot(s, p) == place else o) for s, p, o in asserts]
                 retracts = [(s, p, now[0] if slot(s, p) == place else o) for s, p, o in retracts]
         return Effects(retracts, asserts, self.awaited)
+
+    def followed_by(self, later: "Effects", beliefs: Beliefs) -> "Effects":
+        """Return these effects together with later ones, which may replace or retract what these assert."""
+        functional, gone = beliefs.current.functional, set(later.retracts)
+        replaced = {slot(s, p) for s, p, _ in (*later.asserts, *later.awaited) if p in functional}
+
+        def lasting(statements: list[Triple]) -> list[Triple]:
+            return [
+                (s, p, o) for s, p, o in statements if slot(s, p) not in replaced and (s, p, canonical(o)) not in gone
+            ]
+
+        asserts, awaited = lasting(self.asserts) + later.asserts, lasting(self.awaited) + later.awaited
+        return Effects(self.retracts + later.retracts, asserts, awaited)
+
+    def values_of(self, place: str) -> list[Term]:
+        """Return the values that these effects give a `slot`."""
+        return [canonical(o) for s, p, o in self.asserts if slot(s, p) == place]
 
     def slots(self, beliefs: Beliefs) -> list[str]:
         """Return the functional slots that these effects write."""

@@ -434,6 +434,6 @@ def _has_turns(plan: Plan) -> bool:
 def _books_a_call(frame: IntentionFrame, plan: Plan) -> bool:
     """Return whether the current task only writes down what the call before it has done, and so must not be skipped."""
     for task in reversed(plan.tasks[: frame.step + 1]):
-        if task.call or task.wait_for or task.subgoal or task.send or task.needs_approval:
+        if not task.only_writes:
             return bool(task.call) and task is not plan.tasks[frame.step] and frame.standing and not frame.stalled
     return False

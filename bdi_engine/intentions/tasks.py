@@ -1,7 +1,10 @@
 """Performs one task, in this order: wait, require, pursue a subgoal, call, and believe the effects."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from datetime import UTC
+from itertools import takewhile
 from typing import Literal, NamedTuple
 from uuid import uuid4
 
@@ -21,7 +24,7 @@ from bdi_engine.intentions.calls import LONGEST_RETRY_SECONDS, Caller
 from bdi_engine.intentions.effects import Difference, Effects, slot, values_in
 from bdi_engine.intentions.machine import Event, Failure, Interruption, Pause
 from bdi_engine.intentions.outcomes import storable_text
-from bdi_engine.intentions.read_set import differences, note_own_writes, reading, stale_writes
+from bdi_engine.intentions.read_set import differences, note_differences, note_own_writes, reading, stale_writes
 from bdi_engine.intentions.reserving import Reserver, pause_for
 from bdi_engine.intentions.sending import compose, send
 from bdi_engine.intentions.solutions import sure_solutions
@@ -31,7 +34,7 @@ from bdi_engine.journal.schema import ActionRow, OpenCall, OvertakenRow, Resolut
 from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
 from bdi_engine.rdf.patterns.scope import Bindings
-from bdi_engine.rdf.patterns.values import same_values
+from bdi_engine.rdf.patterns.values import operate, same_values
 from bdi_engine.rdf.terms import Term, canonical, text_of
 
 WAS_IN_DOUBT = "the call was in doubt until the action answered"
@@ -168,7 +171,9 @@ class TaskExecutor:
         steps = differences(self._beliefs, frame.readings, plan, task, frame.bindings)
         effects = self._moved(Effects.of(task, frame.bindings, frame.forms, key, final=False), steps, {})
         before = effects.present_values(self._beliefs)
-        if stop := self._check(desire, frame, effects, steps):
+        if stop := self._check(desire, frame, effects, steps) or self._check_bookings(
+            desire, frame, plan, effects, steps, later
+        ):
             return stop
         if task.call is None:
             action, desire.proposal = self._new_action(frame, task, "done"), None
@@ -278,6 +283,37 @@ class TaskExecutor:
                 return Pause()
             return Failure(f"it would break a guardrail: {violations[0].message.removesuffix('.')}")
         return None if frame.unwinding else self._reserver.wait_for_guardrails(desire, effects, steps, self._guardrails)
+
+    def _check_bookings(
+        self,
+        desire: Desire,
+        frame: IntentionFrame,
+        plan: Plan,
+        effects: Effects,
+        steps: dict[str, Difference],
+        later: Sequence[Task],
+    ) -> Interruption | None:
+        """Check the effects of the tasks that only write down what a call has done, each on top of those before."""
+        readings, steps, own = deepcopy(frame.readings) if later and self._guardrails else [], dict(steps), steps
+        for task in (
+            takewhile(lambda task: task.only_writes and not (task.requires or task.uses), later)
+            if self._guardrails
+            else ()
+        ):
+            if task.retracts and not task.retracts.reads <= frame.bindings.keys():
+                break
+            note_differences(readings, own)
+            own = differences(self._beliefs, readings, plan, task, frame.bindings)
+            so_far = {place: effects.values_of(place) for place in own}
+            booked = self._moved(
+                Effects.of(task, frame.bindings, frame.forms, _NO_KEY, final=False, is_ahead=True), own, so_far
+            )
+            effects = effects.followed_by(booked, self._beliefs)
+            for place, (was, step) in own.items():
+                steps[place] = Difference(was, operate("+", steps[place].step, step, UTC) if place in steps else step)
+            if stop := self._check(desire, frame, effects, steps):
+                return stop
+        return None
 
     def _after_call(
         self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task, call: OpenCall, results: Bindings

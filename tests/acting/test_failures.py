@@ -213,3 +213,24 @@ def test_a_subgoal_that_needs_itself_fails(tmp_path):
     back = plan(":B", "eng:subgoal :Handle", goal=":Owner", more='eng:context "?y :owns ?x" ;')
     office = Office(tmp_path, ':Owner a bdi:Goal ; eng:forEach "?y" .' + there + back)
     assert "leads back to itself" in " ".join(office.run(OPEN + ":a :owner :o . :o :owns :a .").problems)
+
+
+FLOOR = """:Floor a sh:NodeShape ; sh:targetSubjectsOf :balance ; sh:property [ sh:path :balance ; sh:minInclusive 0 ] .
+    :Receipted a sh:NodeShape ; sh:targetSubjectsOf :bookedAs ; sh:property [ sh:path :receipt ; sh:minCount 1 ] ."""
+FUNDS = 'eng:context "?x :amount ?amount . :bank :balance ?b BIND(?b - ?amount AS ?rest) BIND(?rest - 5 AS ?net)" ;'
+
+
+@pytest.mark.parametrize(
+    ("tasks", "paid", "balance"),
+    [
+        (['eng:assert ":bank :balance ?rest"'], ["a", "b"], 0),
+        (['eng:assert "?x :bookedAs :Cost ; :receipt ?receipt"', 'eng:assert ":bank :balance ?rest"'], ["a", "b"], 0),
+        (['eng:assert ":bank :balance ?rest"', 'eng:assert ":bank :balance ?net"'], ["a"], 45),
+    ],
+)
+def test_no_call_is_made_whose_booking_by_a_later_task_would_break_a_guardrail(tmp_path, tasks, paid, balance):
+    office = Office(tmp_path, FLOOR + plan(":Pay", 'eng:call "pay"', *tasks, more=FUNDS))
+    office.run(":bank :balance 100 . " + " ".join(f":{name} :state :Open ; :amount 50 ." for name in "abc"))
+    assert office.calls == [f"pay {name}" for name in paid]
+    assert office.values(":bank :balance ?x") == [balance]
+    assert "it would break a guardrail" in str(office.say("explain", "c"))
