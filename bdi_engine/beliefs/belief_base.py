@@ -24,12 +24,14 @@ from bdi_engine.journal.schema import (
     SuppressionRow,
     WorldStateRow,
 )
+from bdi_engine.rdf.graph import in_batches
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record, digest
 from bdi_engine.record.vocabulary import ENG
 
 _CACHED_BELIEFS = 30_000  # more are dropped at a commit, unless it wrote most of them
 _CACHED_STATES = 5000
+_READ_AT_ONCE = 5000  # beliefs
 _REASONS = {
     "load": "{source} reported it.",
     "effect": "The agent brought it about by carrying out a task.",
@@ -165,7 +167,17 @@ class BeliefBase:
 
     def live_from(self, key: Term) -> list[Belief]:
         """Return the live beliefs of the source with this `source_key`, oldest first."""
-        return list(map(self.belief, self._live.from_source(key)))
+        iris, journal = self._live.from_source(key), self._journal
+        for unread in in_batches((iri for iri in iris if iri not in self._beliefs), _READ_AT_ONCE):
+            with journal.beliefs.prefetching(unread), journal.parts.prefetching(unread) as links:
+                parts = [link.part for link in links]
+                with (
+                    journal.said.prefetching([*unread, *parts]),
+                    journal.suppressions.prefetching(unread),
+                    journal.modifications.prefetching(parts),
+                ):
+                    self._beliefs.update((iri, self.read(iri)) for iri in unread)
+        return list(map(self.belief, iris))
 
     def generated_for(self, state: Term) -> Iterator[Term]:
         """Yield the IRIs of the beliefs that a world state began, without their parts."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 
 from bdi_engine.beliefs.belief import NEVER, Belief, State
 from bdi_engine.beliefs.belief_base import BeliefBase
@@ -30,19 +31,30 @@ class Revision:
         self.source, self.load, self.report = source, load, report
         self._later: list[tuple[Load, Report]] = []
         self._earlier: dict[Triple, list[Belief]] = defaultdict(list)  # reported from this load's start onwards
+        self._repeated: dict[Term, Belief] = {}  # by thing: a belief that a whole file says again just as it is
         self.cuts: list[tuple[Belief, Triple, datetime]] = []
         self.beginnings: list[tuple[Triple, Stretch]] = []
         for belief, statement in self._concerned():
             if belief.until.get(statement, NEVER) > max(belief.start, load.start):
                 self._earlier[statement].append(belief)
+        for statement in list(self._earlier) if self._repeated else ():
+            self._compare_in_full(statement)
+
+    def _compare_in_full(self, statement: Triple) -> None:
+        """Stop treating the belief of a statement's thing as a whole that is repeated."""
+        if belief := self._repeated.pop(self.report.owners.get(statement, ""), None):
+            for each in belief.statements:
+                self._earlier[each].insert(0, belief)
 
     def reporter(self, statement: Triple) -> Belief | None:
         """Return the source's belief in a statement at the time from which this load is valid, if any."""
+        if self._repeated and (belief := self._repeated.get(self.report.owners.get(statement, ""))):
+            return belief
         reporting = [b for b in self._earlier.get(statement, ()) if b.reports(statement, self.load.start)]
         return max(reporting, key=lambda belief: belief.until.get(statement, NEVER), default=None)
 
     def is_news(self, statement: Triple) -> bool:
-        return statement not in self._earlier or not self.reporter(statement)
+        return not ((self._repeated or statement in self._earlier) and self.reporter(statement))
 
     def owner(self, statement: Triple) -> Term:
         """Return the thing whose belief a statement belongs in."""
@@ -56,12 +68,17 @@ class Revision:
     @property
     def is_all_news(self) -> bool:
         """Whether the source has said nothing else that bears on this load, and the load has no end."""
-        return not (self._earlier or self._later) and self.load.until == NEVER
+        return not (self._earlier or self._repeated or self._later) and self.load.until == NEVER
 
     def work_out(self) -> None:
         report, earlier, expires = self.report, self._earlier, self.load.until != NEVER
         fresh = Stretch(*self.load)
-        for statement in {**report.owners, **earlier} if earlier else report.owners:
+        for statement in report.anew:
+            self._compare_in_full(statement)
+        said = (
+            statement for owner, group in report.groups.items() if owner not in self._repeated for statement in group
+        )
+        for statement in dict.fromkeys(chain(said, earlier)):
             form = report.given.get(statement)
             if statement not in earlier and not self._later:
                 self.beginnings.append((statement, fresh._replace(form=form) if form else fresh))
@@ -118,12 +135,25 @@ class Revision:
     def _live(self) -> Iterator[tuple[Belief, Triple]]:
         belief_base, key = self._belief_base, self.source.key
         if self.report.snapshot:
-            yield from ((belief, statement) for belief in belief_base.live_from(key) for statement in belief.statements)
+            for belief in belief_base.live_from(key):
+                if self._is_repeated(belief):
+                    self._repeated[belief.about] = belief
+                else:
+                    yield from ((belief, statement) for statement in belief.statements)
             return
         for (subject, predicate), said in self.report.values.items():
             for value in belief_base.values(subject, predicate) if predicate in self._functional else said:
                 statement = (subject, predicate, value)
                 yield from ((b, statement) for b in belief_base.supports(statement) if b.state.source_key == key)
+
+    def _is_repeated(self, belief: Belief) -> bool:
+        """Return whether the report says of a belief's thing just what that says, so that nothing about it changes."""
+        said, given = self.report.groups.get(belief.about, ()), self.report.given
+        if belief.until or belief.start > self.load.start or self.load.until != NEVER or self._later:
+            return False
+        if belief.about in self._repeated or len(said) != len(belief.statements) or {*said} != {*belief.statements}:
+            return False
+        return belief.given == ({each: given[each] for each in said if each in given} if given else {})
 
     def _report_in(self, state: State) -> Report:
         """Return what an earlier command's load said. Of a whole file, only what it began anew is known."""

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain, groupby, repeat
+from operator import itemgetter
 
 from bdi_engine.journal.columns import NAME_FORMS, Codec, microseconds, to_json
 from bdi_engine.journal.database import Database
@@ -20,6 +22,7 @@ _PLACES = ("subject", "predicate", "object")
 _IS_STATEMENT = " AND ".join(f"{place} = {id_of()}" for place in _PLACES)
 _IF_NEW = "ON CONFLICT DO NOTHING"
 _TEXTS = ", ".join(map(text_of, _PLACES))
+_STATEMENT = itemgetter(0, 1, 2)
 
 TERM_COLUMNS = tuple((table, place) for table in ("statements", "said") for place in _PLACES)
 
@@ -91,6 +94,7 @@ class Said:
         self._database, self._nodes, self._tables = database, nodes, tables
         self.changed: dict[Term, Sequence[Triple]] = {}
         self._replaced: set[Term] = set()
+        self._prefetched: dict[Term, list[Triple]] = {}
 
     def add(self, belief: Term, statements: Sequence[Triple]) -> None:
         """Give a new belief its statements."""
@@ -103,8 +107,20 @@ class Said:
     def read(self, belief: Term, most: int | None = None) -> Sequence[Triple]:
         if belief in self.changed:
             return self.changed[belief][:most]
+        if belief in self._prefetched:
+            return self._prefetched[belief][:most]
         sql = _matching("said", "belief", False, False, False) + " LIMIT ?"
         return self._database.run(sql, (self._nodes.encode(belief), -1 if most is None else most))
+
+    @contextmanager
+    def prefetching(self, beliefs: Iterable[Term]) -> Iterator[None]:
+        """Read the committed statements of these beliefs at once, for `read` inside the block."""
+        for belief, rows in groupby(self.committed(beliefs), itemgetter(3)):
+            self._prefetched.setdefault(belief, []).extend(map(_STATEMENT, rows))
+        try:
+            yield
+        finally:
+            self._prefetched = {}
 
     def committed(self, beliefs: Iterable[Term]) -> Iterator[tuple[Term, Term, Term, Term]]:
         """Yield the committed statements of these beliefs, each followed by its belief."""

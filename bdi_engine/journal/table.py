@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from itertools import chain, repeat
 from operator import attrgetter, is_
@@ -63,6 +64,7 @@ class Table(Generic[R]):
         self.changed: dict[Any, R | None] = {}  # None: deleted
         self._changed_by: dict[tuple[str, ...], tuple[Callable[[R], Any], dict[Any, dict[Any, R]]]] = {}
         self._cache: dict[Any, R | None] = {}  # as committed
+        self._prefetched: dict[Any, list[R]] = {}  # committed rows, by their first field
         # A table that begins empty is all in the cache from then on, so a miss need not ask the database.
         self._is_empty = self._cache_is_whole = not database.run(f"SELECT 1 FROM {name} LIMIT 1")
 
@@ -121,6 +123,20 @@ class Table(Generic[R]):
         listed = to_json(list(map(self._codecs[first].encode, firsts) if first in self._codecs else firsts))
         sql = f'{_select(self.name, self.row_class, (), ())} AND "{first}" IN (SELECT value FROM json_each(?))'
         return list(map(self._decoded, self._database.run(sql, (listed,))))
+
+    @contextmanager
+    def prefetching(self, firsts: Collection[Any]) -> Iterator[list[R]]:
+        """Read the committed rows whose first field is among these at once, for look-ups inside the block."""
+        rows, first_of = self.committed_among(firsts), attrgetter(self._fields[0])
+        if len(self._key_fields) == 1:
+            self._cache.update(zip(map(first_of, rows), rows, strict=True))
+        self._prefetched = {first: [] for first in firsts}
+        for row in rows:
+            self._prefetched[first_of(row)].append(row)
+        try:
+            yield rows
+        finally:
+            self._prefetched = {}
 
     def put(self, row: R) -> None:
         """Add a row, in place of any with the same key."""
@@ -224,8 +240,12 @@ class Table(Generic[R]):
             return
         changed, key_of = self.changed, self.key_of
         seen_keys = set(map(key_of, seen))
-        stored = self._database.select(_select(self.name, self.row_class, fields, order), self._encoded(fields, values))
-        for row in map(self._decoded, stored):
+        if self._prefetched and fields == self._fields[:1] and values[0] in self._prefetched and not order:
+            rows: Iterable[R] = self._prefetched[values[0]]
+        else:
+            sql = _select(self.name, self.row_class, fields, order)
+            rows = map(self._decoded, self._database.select(sql, self._encoded(fields, values)))
+        for row in rows:
             if (key := key_of(row)) not in changed and key not in seen_keys:
                 yield row
             elif key not in seen_keys and (new := changed[key]) and values == tuple(getattr(new, f) for f in fields):
