@@ -17,14 +17,11 @@ from bdi_engine.beliefs.past_definitions import log_change
 from bdi_engine.definition.model import AgentFile
 from bdi_engine.definition.versions import Versions
 from bdi_engine.deliberation.broadcast import Broadcast
-from bdi_engine.desires.desires import Desires
+from bdi_engine.desires.desires import Desires, Waits
 from bdi_engine.desires.migration import migrate
 from bdi_engine.desires.occurrences import note_schedules
-from bdi_engine.desires.reservations import Reservations
-from bdi_engine.desires.thresholds import Thresholds
 from bdi_engine.desires.triggers import TriggerMatcher
 from bdi_engine.desires.wait_index import CALLING
-from bdi_engine.desires.wait_lines import WaitLines
 from bdi_engine.errors import BdiError, InputError, StoreError, release_frames
 from bdi_engine.garbage import reduced_gc
 from bdi_engine.intentions.call_log import CallLog
@@ -104,7 +101,7 @@ class Mind:
         self.beliefs = Beliefs(self.record, self.clock.zone, self._agent_file.functions if self._agent_file else None)
         self.beliefs.watchers.append(keep_promises)
         self._timers = TimerQueue(self.record, "desires")
-        self._waits = Reservations(self.record), WaitLines(), Thresholds()
+        self._waits = Waits(self.record)
         self._file_is_installed = self._agent_file is None
         self._unchanged_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
@@ -113,7 +110,7 @@ class Mind:
     @property
     def desires(self) -> Desires:
         """The desires, read anew in each operation."""
-        self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone, *self._waits)
+        self._desires = self._desires or Desires(self.beliefs, self.versions, self.clock.zone, self._waits)
         return self._desires
 
     @property
@@ -432,7 +429,5 @@ class Mind:
             self.beliefs.set_background(file.background, file.definition.rules)
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
             self.beliefs.hub_index.keep()
-        migrate(
-            Desires(self.beliefs, self.versions, self.clock.zone, *self._waits), file, previous if changed else None
-        )
+        migrate(Desires(self.beliefs, self.versions, self.clock.zone, self._waits), file, previous if changed else None)
         self._file_is_installed = True

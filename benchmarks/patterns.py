@@ -271,6 +271,11 @@ def bad_values(n: int) -> Scenario:
 
 
 @scenario
+def bad_values_in_context(n: int) -> Scenario:
+    return replace(bad_values(n), agent=goal(OPEN, "?x :amount ?a FILTER(?a > 5)"))
+
+
+@scenario
 def support_replaced(n: int) -> Scenario:
     """A whole grid is live by a rule, and is fed now from one source and now from another."""
     agent = goal(f":n{n} :live true ; :name ?x") + rule("?a :live true ; :feeds ?b", "?b :live true")

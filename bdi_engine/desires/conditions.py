@@ -15,6 +15,7 @@ from bdi_engine.desires.wait_index import TURN
 from bdi_engine.journal.schema import State
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.graph import in_batches
+from bdi_engine.rdf.patterns.own_functions import is_failure
 from bdi_engine.rdf.patterns.pattern import BadValue, Formula, Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import EVERY_ROW, Bindings
 from bdi_engine.rdf.patterns.values import BadValueError, is_finite, value_of
@@ -51,16 +52,33 @@ class Conditions:
         return self.note(goal, pattern, pattern.solve(self._desires.evaluation, given, seed), given, seed)
 
     def note(
-        self, goal: Goal, pattern: Pattern, found: Matches, given: Bindings | None, seed: Bindings | None = None
+        self,
+        goal: Goal,
+        pattern: Pattern,
+        found: Matches,
+        given: Bindings | None,
+        seed: Bindings | None = None,
+        *,
+        of_context: bool = False,
     ) -> Matches:
-        """Do what `solve` does with what it has found, and return that."""
+        """Do what `solve` does with what it has found, and return that. `of_context`: in a search for options."""
         self.rows_solved += found.width
         if seed is not None and self._desires.thresholds.of_seeds:
             self._desires.thresholds.note_seed(pattern, seed)
         if found.alarms or found.doubts:
-            known, key_names = seed or given or {}, sorted(goal.for_each)
+            known, key_names, alarms = seed or given or {}, sorted(goal.for_each), list(found.alarms)
+            for row, values in found.doubts:
+                # A function that has failed may succeed with nothing changed.
+                can_stand = (of_context or pattern in (goal.when, goal.achieved)) and not any(
+                    is_failure(bad.value) for bad in values
+                )
+                if can_stand and (key := key_in(goal, row | known)) is not None:
+                    self._desires.standing_doubts.add(goal, key, values, of_context=of_context)
+                else:
+                    alarms.append((self._desires.record.now, row))
+                    self.report(goal, values)
             earliest: dict[tuple[tuple[str, str], ...], datetime] = {}
-            for time, bindings in (*found.alarms, *((self._desires.record.now, row) for row, _ in found.doubts)):
+            for time, bindings in alarms:
                 row = bindings | known if known and bindings is not EVERY_ROW else bindings
                 names = key_names if key_in(goal, row) is not None else sorted(pattern.matched.intersection(row))
                 place = tuple([(name, row[name]) for name in names])
@@ -68,7 +86,6 @@ class Conditions:
                     earliest[place] = time
             for place, time in earliest.items():
                 self._set_timer(goal, dict(place), time)
-            self.report(goal, found.bad_values)
         return found
 
     def report(self, goal: Goal, values: Sequence[BadValue]) -> None:

@@ -23,6 +23,7 @@ from bdi_engine.desires.occurrences import kept_occurrence
 from bdi_engine.desires.ranks import is_settled, restore_urgency, save_rank
 from bdi_engine.desires.reasons import Reasons
 from bdi_engine.desires.reservations import Reservations
+from bdi_engine.desires.standing_doubts import StandingDoubts
 from bdi_engine.desires.thresholds import Thresholds
 from bdi_engine.desires.view import WorldAndDesires
 from bdi_engine.desires.wait_index import LAPSE, QUEUED, TURN, WaitIndex, mark
@@ -32,6 +33,7 @@ from bdi_engine.journal.schema import DesireRow, DesireThingRow, RecurrenceRow
 from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.terms import Term, text_of, time_literal
+from bdi_engine.record.record import Record
 from bdi_engine.record.vocabulary import ENG, Status
 
 _SEQUENCE = attrgetter("state.sequence")
@@ -63,23 +65,21 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
     return any(name in DESIRE_PROPERTIES for pattern in patterns if pattern for name, _ in pattern.predicates)
 
 
+class Waits:
+    """The indexes of what desires wait for that are in memory, and last from one operation on a journal to the next."""
+
+    def __init__(self, record: Record) -> None:
+        self.reservations, self.lines = Reservations(record), WaitLines()
+        self.thresholds, self.standing_doubts = Thresholds(), StandingDoubts(record)
+
+
 class Desires:
-    """The desires of one store. Each is read from the journal on first use, and written back by `save`.
+    """The desires of one store. Each is read from the journal on first use, and written back by `save`."""
 
-    `reservations`, `lines` and `thresholds` may come from an earlier operation on the same journal.
-    """
-
-    def __init__(
-        self,
-        beliefs: Beliefs,
-        versions: Versions,
-        zone: tzinfo,
-        reservations: Reservations | None = None,
-        lines: WaitLines | None = None,
-        thresholds: Thresholds | None = None,
-    ) -> None:
-        self.thresholds = thresholds or Thresholds()
-        self.reservations, self.lines = reservations or Reservations(beliefs.record), lines or WaitLines()
+    def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo, waits: Waits | None = None) -> None:
+        waits = waits or Waits(beliefs.record)
+        self.reservations, self.lines = waits.reservations, waits.lines
+        self.thresholds, self.standing_doubts = waits.thresholds, waits.standing_doubts
         self.beliefs = beliefs
         self.record = record = beliefs.record
         self._journal = journal = record.journal
@@ -337,6 +337,9 @@ class Desires:
             desire.frame, desire.wanted, desire.met, desire.tried = None, True, False, {}
         self.wait(desire, [])
         self.reservations.replace(desire.iri)
+        self.standing_doubts.drop_of_contexts(desire.goal, desire.key)
+        if not desire.goal.when:  # then nothing else would ask whether it is achieved
+            self.standing_doubts.take(desire.goal, [desire.bindings])
         for parent in map(self.get, desire.parents):
             if not parent.status.ended:
                 self.enqueue(parent)

@@ -55,13 +55,14 @@ def find_options(desires: Desires, conditions: Conditions, desire: Desire) -> Op
     A plan that is held for others is passed over, unless it will soon be known, or is known, that it applies after all.
     """
     goal, options = desire.goal, Options()
+    desires.standing_doubts.drop_of_contexts(goal, desire.key)
     options.unsure = desire.unsure or conditions.in_conflict(desire.basis or ())
     for plan in goal.plans:
         if options.unsure or (options.applicable and not goal.guidance):
             break
         gone = [name for name in (*desire.tried, *desire.rejected) if name.split()[0] == plan.iri]
         found, solutions, bad, free, hold = _search(desires, desire, plan, gone)
-        conditions.note(goal, plan.context, found, desire.bindings)
+        conditions.note(goal, plan.context, found, desire.bindings, of_context=True)
         options.marks.append(stopped_in(plan, plan.context.length - 1 if found.is_sample else found.depth))
         options.searched.append((plan, found))
         bad += [value for solution in solutions for value in bad_arguments(desires, plan.tasks, solution)]

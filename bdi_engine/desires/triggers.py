@@ -50,14 +50,14 @@ class TriggerMatcher:
         self._wait_index = desires.wait_index
         self._journal = desires.record.journal
         self._waiting_tasks = {row.mark: row for row in self._journal.waiting_tasks}
-        self._timers = timers
+        self._timers, self._doubts = timers, desires.standing_doubts
         self.conditions = Conditions(desires, timers)
         # Changes that may reopen a question that a model chose to wait on. None is a change of everything.
         self.changes_for_questions: list[Delta | None] = []
 
     def begin_run(self) -> None:
         """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
-        self.follow_timers(self._timers.take())
+        self.follow_timers([*self._doubts.take_unknown(), *self._timers.take()])
         self._wake(self._wait_index.holders(TURN))
         if self._wait_index.count(QUEUED) > len(members := self._desires.lines.members):
             self._wake(iri for iri in self._wait_index.holders(QUEUED) if iri not in members)
@@ -67,13 +67,15 @@ class TriggerMatcher:
         """Follow the pending changes, and then these timers."""
         self.notice()
         with self.conditions.sharing_timers(until=self._desires.record.now + timedelta.resolution):
-            for goal_iri, seeds in _grouped(due).items():
-                goal = next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None)
-                if goal is None:
-                    continue
-                both = self._desires.evaluation
+            self._look_at(due)
+
+    def _look_at(self, timers: list[list[Any]]) -> None:
+        """Examine and wake what some timers are for."""
+        for goal_iri, seeds in _grouped(timers).items():
+            if goal := next((goal for goal in self._desires.watched_goals() if goal.iri == goal_iri), None):
+                seeds += self._doubts.take(goal, seeds)
                 self._consider(goal, seeds)
-                self._wake(self._find(goal, goal.when, both, seeds, [tracked(goal)]), examine=True)
+                self._wake(self._find(goal, goal.when, self._desires.evaluation, seeds, [tracked(goal)]), examine=True)
 
     def wake_from_lines(self) -> None:
         """Queue the first desire of the open lines, if it is more urgent than any in the queue."""
@@ -84,8 +86,11 @@ class TriggerMatcher:
             self.conditions.livelock.reset_turns(desires.get(iri))
 
     def end_run(self) -> None:
-        """Keep the run's bad values for `status`. Every run looks at them again, so the list is always whole."""
-        stored, values = self._journal.bad_values, self._desires.log.bad_values
+        """Keep the bad values that the run has met or left standing, for `status`."""
+        stored, doubts, met = self._journal.bad_values, self._doubts, list(self._desires.log.bad_values)
+        if doubts.stored == (doubts.revision, met):
+            return
+        doubts.stored, values = (doubts.revision, met), dict.fromkeys([*met, *doubts.values])
         for position in list(stored.all_keys()):
             if position >= len(values):
                 stored.delete(position)
@@ -216,6 +221,7 @@ class TriggerMatcher:
         """Examine every goal against the whole world, after a new agent file or a change too large to follow."""
         self._timers.clear()
         self._desires.thresholds.clear()
+        self._doubts.take_all()
         desires, conditions = self._desires, self.conditions
         known = {
             iri
@@ -242,6 +248,7 @@ class TriggerMatcher:
     def _follow(self, delta: Delta) -> None:
         both, predicates = self._old_and_new(delta), delta.predicates
         self.conditions.change = delta
+        doubted = self._doubts.take_concerned(both, delta) if self._doubts.of_goals else []
         for goal in self._desires.watched_goals():
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
@@ -271,6 +278,7 @@ class TriggerMatcher:
                 self._wake(watch.crossed())
                 self._wake(woken := self._find(None, pattern, both, watch.all_seeds(gains=True), [label], given))
                 watch.note_cost(len(woken))
+        self._look_at(doubted)
         self.conditions.change = None
 
     def _follow_conditions(self, goal: Goal, both: EvaluationContext, delta: Delta, predicates: Set[Term]) -> None:

@@ -22,6 +22,7 @@ from bdi_engine.explain.waiting import Waiting, why_held
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.call_log import unsure_since
 from bdi_engine.rdf.names import printable, shorten
+from bdi_engine.rdf.patterns.own_functions import NOT_CALLED
 from bdi_engine.rdf.terms import local_name, text_of
 from bdi_engine.record.vocabulary import Status
 
@@ -237,10 +238,13 @@ def _problems(view: WorldView, waiting: Waiting) -> dict[str, str | None]:
     wrong = (sentence(f"In the goal {aim(desire)}, {remark}") for desire, remark in log.wrong_answers)
     logged = (sentence(f"For {local_name(desire.iri)}, {remark}") for desire, remark in log.wrong_answers)
     add(wrong, len(log.wrong_answers), "late result", logged)
-    bad = dict.fromkeys([*log.bad_values, *waiting.bad_values])
+    standing, of_rules = desires.standing_doubts.values, (value for value, _ in desires.beliefs.bad_values())
+    others = dict.fromkeys([*log.bad_values, *(value for value in of_rules if not value.value.endswith(NOT_CALLED))])
+    bad = [value for value in others if value not in standing]
+    total, bad = len(bad) + len(standing), [*bad, *islice(standing, _LISTED)]
     places = (" ".join(shorten(term, wording.prefixes) for term in value[:2] if term) for value in bad)
     logged = (f"A value cannot be used{f' ({place})' * bool(place)}. See `bdi status`." for place in places)
-    add((view.bad_value(value).text for value in bad), len(bad), "bad value", logged)
+    add((view.bad_value(value).text for value in bad), total, "bad value", logged)
     faults = (
         sentence(f"The model gave no usable answer on {aim(d)}: {fault}") for d, fault in log.model_faults.items()
     )

@@ -127,7 +127,7 @@ class Waiting:
         The conditions can be costly to evaluate, so this is skipped unless the world has changed or has bad data.
         """
         view, goal = self._view, desire.goal
-        if not (self.world_changed or self.bad_values or self._has_conflicts):
+        if not (self.world_changed or self._desires.standing_doubts.values or self.bad_values or self._has_conflicts):
             return None
         given = self._desires.occurrence_for(goal, desire.key)
         wanted = goal.when.solve(view.evaluation, given, desire.bindings) if goal.when else None

@@ -44,7 +44,9 @@ class PlanSelector:
             return None
         options = find_options(self._desires, conditions, desire)
         if options.unsure:
-            conditions.look_again(desire.goal, desire.key)
+            has_doubts = desire.unsure or any(found.doubts for _, found in options.searched)
+            if not (has_doubts and self._desires.standing_doubts.has(desire.goal, desire.key)):
+                conditions.look_again(desire.goal, desire.key)
             return Pause(marks=options.marks, obstacle=Obstacle(Reason("bad-data")))
         held = [pause_for(desire, hold) for hold in options.holds.values()]
         marks = options.marks = [*options.marks, *(mark for pause in held for mark in pause.marks)]

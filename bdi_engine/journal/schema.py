@@ -26,7 +26,7 @@ Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
 Tally: TypeAlias = Literal["calls", "messages", "names"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
-Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
+Queue: TypeAlias = Literal["beliefs", "desires", "doubts", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
 # The last three are runs. A live agent has followed its timers since the one before: it was idle, or still at work.
 InputKind: TypeAlias = Literal["version", "load", "overrule", "forget", "message", "answer", "run", "awake", "busy"]

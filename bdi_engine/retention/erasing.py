@@ -170,6 +170,7 @@ def _drop_timers(desires: Desires) -> None:
     desires.beliefs.pending_changes.add_everything()
     desires.record.gather()
     TimerQueue(desires.record, "desires").clear()
+    desires.standing_doubts.take_all()
 
 
 def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:

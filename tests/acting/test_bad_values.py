@@ -115,3 +115,20 @@ def test_no_literal_stops_a_run_or_an_explanation(tmp_path, expression):
         for n in draw.sample(range(len(ODD)), 3):
             str(agent.why_not(f":j{n}")), str(agent.explain(f":j{n}"))
         assert set(values(agent, "?d a bdi:Desire ; eng:status ?x")) <= {"achieved", "pending"}
+
+
+@pytest.mark.parametrize("use", ["comparison", "inequality"])
+@pytest.mark.parametrize("way_out", [":bad a :Job ; :v 1 .", ":bad a :Job .", f":bad :v {BAD[0]} ."])
+def test_a_standing_bad_value_is_reported_by_every_run_and_process_until_it_no_longer_matters(tmp_path, use, way_out):
+    with make_agent(tmp_path, USES[use], store=tmp_path / "store") as agent:
+        tell(agent, f":bad a :Job ; :v {BAD[0]} .")
+        problems = agent.run().problems
+        tell(agent, ":good a :Job ; :v 1 .", "other")
+        assert agent.run().problems == problems != []
+    with make_agent(tmp_path, USES[use], store=tmp_path / "store") as agent:
+        assert agent.run().problems == problems
+        tell(agent, way_out)
+        assert agent.run().ok
+        assert "cannot be compared" not in str(agent.status())
+    with make_agent(tmp_path, USES[use], store=tmp_path / "store") as agent:
+        assert agent.run().ok
