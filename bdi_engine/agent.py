@@ -6,7 +6,7 @@ import getpass
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -21,18 +21,17 @@ from bdi_engine.definition.importing import digest_of_code
 from bdi_engine.definition.model import AgentFile, NamedMapping
 from bdi_engine.definition.reading import read_agent
 from bdi_engine.deliberation.embedding import Embedder, embedder_named
-from bdi_engine.errors import BdiError, InputError
+from bdi_engine.errors import InputError
 from bdi_engine.explain.run_report import RunReport
 from bdi_engine.intentions.approval_lists import Approval, Approved
 from bdi_engine.intentions.operator_commands import OperatorCommands, Recorded
 from bdi_engine.interpreter import Interpreter
-from bdi_engine.journal.failed_loads import FailedLoad, clear_failed_load, clear_failed_loads, note_failed_load
+from bdi_engine.journal.failed_loads import clear_failed_load, clear_failed_loads, note_failed_loads
 from bdi_engine.mind import Mind
 from bdi_engine.progress import Progress, no_progress
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.files import Content
 from bdi_engine.rdf.names import is_utf8
-from bdi_engine.rdf.terms import time_text
 from bdi_engine.reader import Reader
 from bdi_engine.record.clock import Clock, Time
 from bdi_engine.spans import span
@@ -568,10 +567,7 @@ class Agent(Reader):
     def _note_failed_loads(self, names: Iterable[str], reason: str) -> None:
         mind = self._mind
         if mind.folder and not (mind.rehearsing or self._is_read_only):
-            with suppress(BdiError):
-                for name in filter(is_utf8, names):
-                    if (known := mind.journal.committed().sources.get(name)) and not known.forgotten:
-                        note_failed_load(mind.folder, FailedLoad(name, time_text(mind.clock.now()), reason))
+            note_failed_loads(mind.folder, mind.journal, names, mind.clock.now(), reason)
 
 
 def login_name() -> str:

@@ -43,13 +43,16 @@ class MemberLog:
     ) -> None:
         self._record, self._support, self._as_given = record, support, as_given
         self._followed = WeakValueDictionary[str, MemberStatements]()  # by group: those whose changes are the table's
+        self._seen: set[str] = set()  # the groups that may have uncommitted rows
 
     def refer_to(self, name: Sequence[str], members: MemberStatements) -> Term:
         """Record a group as it is now, and return a reference to that."""
         group, table, counts = digest(*name), self._record.journal.members, self._record.header["counts"]
         changed = members.changed if self._followed.get(group) is members else None
         if changed is None:
-            changed = {*members.counts, *(statement_of(row) for row in table.where(group=group, until=_STILL))}
+            stored = self._stored(group)
+            changed = {one for one in (*members.counts, *stored) if not (stored.get(one) and one in members.counts)}
+        self._seen.add(group)
         self._followed[group], members.changed, version = members, set(), counts.get("members", 0) + 1
         for statement in changed:
             old, new = table.get((group, _STILL, *statement)), None
@@ -65,6 +68,13 @@ class MemberLog:
                 if new:
                     table.put(new)
         return self._record.node(f"members-{group}-{counts.get('members', 0)}")
+
+    def _stored(self, group: str) -> dict[Triple, bool]:
+        """Return the statements of a group's latest version, each with whether its belief is sure to stand."""
+        journal = self._record.journal
+        if group not in self._seen:
+            return journal.said.members_of(group)
+        return dict.fromkeys(map(statement_of, journal.members.where(group=group, until=_STILL)), False)
 
 
 def statement_of(row: MemberRow) -> Triple:

@@ -2,13 +2,18 @@
 
 import json
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from bdi_engine.errors import StoreError
+from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.sharing import replace_json
+from bdi_engine.rdf.names import is_utf8
+from bdi_engine.rdf.terms import time_text
 
 _FOLDER = "failed-loads"
 
@@ -19,10 +24,14 @@ class FailedLoad(NamedTuple):
     reason: str
 
 
-def note_failed_load(store: Path, failure: FailedLoad) -> None:
+def note_failed_loads(store: Path, journal: Journal, sources: Iterable[str], time: datetime, reason: str) -> None:
+    """Note a failed load for each of these sources that the store has, and has not forgotten."""
     with suppress(OSError, StoreError):  # the load's own error matters more
-        (store / _FOLDER).mkdir(0o700, exist_ok=True)
-        replace_json(_file(store, failure.source), failure).close()
+        known = journal.committed().sources
+        for name in filter(is_utf8, sources):
+            if (source := known.get(name)) and not source.forgotten:
+                (store / _FOLDER).mkdir(0o700, exist_ok=True)
+                replace_json(_file(store, name), FailedLoad(name, time_text(time), reason)).close()
 
 
 def clear_failed_load(store: Path, source: str) -> None:

@@ -129,6 +129,15 @@ class Said:
             names = {self._nodes.encode(belief): belief for belief in some}
             yield from ((s, p, o, names[name]) for s, p, o, name in self._database.select(sql, (to_json([*names]),)))
 
+    def members_of(self, group: str) -> dict[Triple, bool]:
+        """Return the committed statements of a group, each with whether its belief is sure to say it still."""
+        tables, is_said = self._tables, "belief = m.belief AND subject = m.subject AND predicate = m.predicate"
+        sql = f"""SELECT {", ".join(map(text_of, ("m.subject", "m.predicate", "m.value")))}, belief,
+            EXISTS (SELECT 1 FROM said WHERE {is_said} AND object = m.value AND span = {OPEN})
+            FROM members AS m WHERE "group" = ? AND until = 0"""
+        cut = {self._nodes.encode(key[0]) for key in (*tables.suppressions.changed, *tables.modifications.changed)}
+        return {row[:3]: row[4] and row[3] not in cut for row in self._database.run(sql, (group,))}
+
     def saying(self, statement: Triple) -> Iterator[Term]:
         """Yield the committed beliefs and parts that say a statement."""
         sql = f"SELECT belief FROM said INDEXED BY said_by_statement WHERE {_IS_STATEMENT}"

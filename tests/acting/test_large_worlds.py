@@ -166,3 +166,18 @@ def test_a_conflict_in_any_member_holds_the_decision_back(books):
     tell(books, ":old1 :state :Paid . :c :state :Open ; :of :s0 ; :amount 1 .", "c")
     books.run()
     assert values(books, OPEN) == []
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_a_member_is_cited_by_the_source_that_says_it_now(books, tmp_path, reopened):
+    if reopened:
+        books.close()
+        books = Agent(tmp_path / "agent.ttl", store=tmp_path / "store", now="2026-05-18T09:00:00Z")
+    with books:
+        tell(books, paid([100]), "third")
+        books.forget("second")
+        tell(books, ":c :state :Open ; :of :s0 ; :amount 1 .", "c")
+        books.run()
+        books.forget("second", erase=True)
+        assert counted(books, ":c") == list(range(1, 101))
+        assert 100 not in counted(books, ":b")
