@@ -50,6 +50,8 @@ class Benchmarks:
         names = "bdi run, on disk", "API, in memory", "tuned peer", "natural peer"
         disk, in_memory, tuned, natural = (self.curves[name] for name in names)
         yield beside("10,000 invoices, API in memory", in_memory[10_000], "tuned peer", tuned[10_000])
+        in_clips = median(alone(peer.seconds_in_clips, 10_000) for _ in range(self.rounds))
+        yield beside("10,000 invoices, API in memory", in_memory[10_000], "CLIPS", in_clips)
         yield beside("2,000 invoices, `bdi run` on disk", disk[2_000], "natural peer", natural[2_000])
 
     def batches(self) -> Iterator[Row]:
@@ -84,6 +86,7 @@ class Benchmarks:
         times = alone(measures.loading, self.folder(), 1_000_000)
         yield beside("`bdi load` of a million triples", times["first"], "`bulk_load`", times["oxigraph"])
         yield beside("the same file again", times["again"], "first load", times["first"])
+        yield beside("the same file with one more line", times["changed"], "parsing it", times["parse"])
 
     def building(self) -> Iterator[Row]:
         self.hours = alone(measures.building_day, self.folder(), 200, 24)
@@ -98,6 +101,7 @@ class Benchmarks:
         files = self.data / "Brick.ttl", self.data / "soda_brick.ttl"
         whole, one_more = alone(measures.inference, self.folder(), *files)
         yield beside("Brick with Soda Hall, loaded and inferred", whole, "owlrl", alone(measures.owlrl_closure, *files))
+        yield beside("the same", whole, "`reasonable`", alone(measures.reasonable_closure, *files))
         yield "one more sensor there", span(one_more), "", ""
 
     def plot(self, path: Path) -> None:

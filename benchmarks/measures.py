@@ -189,6 +189,10 @@ def loading(folder: Path, triples: int) -> dict[str, float]:
     times = {"oxigraph": timed(lambda: plain.bulk_load(path=folder / "world.ttl"))}
     times["first"] = bdi(folder, "load", "world.ttl", expecting=f"{len(plain):,}")
     times["again"] = bdi(folder, "load", "world.ttl", expecting="no news")
+    with (folder / "world.ttl").open("a", encoding="utf-8") as file:
+        file.write("ex:Late a ex:Invoice .\n")
+    times["parse"] = timed(lambda: sum(1 for _ in pyoxigraph.parse(path=folder / "world.ttl")))
+    times["changed"] = bdi(folder, "load", "world.ttl", expecting="1 new statement")
     return times
 
 
@@ -243,3 +247,15 @@ def owlrl_closure(ontology: Path, building: Path) -> float:
 
     graph = rdflib.Graph().parse(ontology).parse(building)
     return timed(lambda: owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph))
+
+
+def reasonable_closure(*files: Path) -> float:
+    import reasonable
+
+    def load_and_reason() -> None:
+        reasoner = reasonable.PyReasoner()
+        for file in files:
+            reasoner.load_file(os.fspath(file))
+        expect(reasoner.reason(), "reasonable concluded nothing")
+
+    return timed(load_and_reason)

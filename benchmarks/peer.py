@@ -1,4 +1,4 @@
-"""The invoice job in python-agentspeak. It reads no file, writes nothing to disk and keeps no reasons."""
+"""The invoice job in python-agentspeak and in CLIPS. They read no file, write nothing to disk and keep no reasons."""
 
 import io
 import time
@@ -6,6 +6,7 @@ import time
 import agentspeak
 import agentspeak.runtime
 import agentspeak.stdlib
+import clips
 
 from benchmarks.invoices import CEILING, Job
 
@@ -21,6 +22,35 @@ PROGRAMS = {
         +!settle(Bill, Payee, Sum, true) : Sum <= {CEILING} & funds(Funds) & Sum <= Funds & not blocked(Payee) {_PAY}
         +!settle(Bill, Payee, Sum, Due) <- true.""",
 }
+RULES = (
+    "(deftemplate bill (slot name) (slot payee) (slot sum) (slot due))",
+    "(deftemplate supplier (slot blocked))",
+    f"""(defrule settle ?bill <- (bill (name ?name) (payee ?payee) (sum ?sum&:(<= ?sum {CEILING})) (due 1))
+        (not (supplier (blocked ?payee))) ?account <- (funds ?funds&:(<= ?sum ?funds))
+        => (retract ?bill ?account) (assert (funds (- ?funds ?sum)) (settled ?name)))""",
+    "(defrule pass (declare (salience -1)) ?bill <- (bill) => (retract ?bill))",
+    "(deffunction settle (?fact) (run) TRUE)",
+)
+
+
+def seconds_in_clips(size: int) -> float:
+    """Each invoice is asserted and run by itself, which keeps their order and spares the balance a large join."""
+    job, environment = Job(size), clips.Environment()
+    for construct in RULES:
+        environment.build(construct)
+
+    started = time.perf_counter()
+    environment.assert_string(f"(funds {job.opening})")
+    for supplier in job.blocked:
+        environment.eval(f"(settle (assert (supplier (blocked {supplier}))))")
+    for bill in job.bills:
+        slots = f'(name "{bill.name}") (payee {bill.supplier}) (sum {bill.amount}) (due {bill.due:d})'
+        environment.eval(f"(settle (assert (bill {slots})))")
+    seconds = time.perf_counter() - started
+
+    paid, [funds] = ([fact[0] for fact in environment.find_template(name).facts()] for name in ("settled", "funds"))
+    job.check(paid, funds)
+    return seconds
 
 
 def seconds_for(size: int, form: str) -> float:

@@ -184,6 +184,10 @@ class Database:
         finally:
             self.run(f"PRAGMA busy_timeout = {int(_BUSY_SECONDS * 1000)}")
 
+    def free_memory(self) -> None:
+        """Drop the cache of pages, which the operating system has too."""
+        self.run("PRAGMA shrink_memory")
+
     def close(self) -> None:
         self._connection.close()
 

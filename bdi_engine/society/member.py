@@ -42,11 +42,12 @@ class Member(Agent):
         self._interpreter.stop(at_once=True)
 
     def sync(self) -> None:
-        """Make what is committed survive a power cut."""
+        """Make what is committed survive a power cut, and give back the memory that an idle member does not need."""
         journal = self._mind.journal
         if journal.revision != self._synced:
             journal.commit(durable=True)  # an empty commit, which syncs the log with all the earlier ones
             self._synced = journal.revision
+        journal.database.free_memory()
 
     def _join(self, spec: MemberSpec) -> None:
         mind = self._mind
