@@ -22,30 +22,30 @@ PROGRAMS = {
         +!settle(Bill, Payee, Sum, true) : Sum <= {CEILING} & funds(Funds) & Sum <= Funds & not blocked(Payee) {_PAY}
         +!settle(Bill, Payee, Sum, Due) <- true.""",
 }
+# A turn keeps the invoices in order, and spares the balance a join with all of them.
 RULES = (
-    "(deftemplate bill (slot name) (slot payee) (slot sum) (slot due))",
-    "(deftemplate supplier (slot blocked))",
-    f"""(defrule settle ?bill <- (bill (name ?name) (payee ?payee) (sum ?sum&:(<= ?sum {CEILING})) (due 1))
-        (not (supplier (blocked ?payee))) ?account <- (funds ?funds&:(<= ?sum ?funds))
-        => (retract ?bill ?account) (assert (funds (- ?funds ?sum)) (settled ?name)))""",
-    "(defrule pass (declare (salience -1)) ?bill <- (bill) => (retract ?bill))",
-    "(deffunction settle (?fact) (run) TRUE)",
+    "(deftemplate bill (slot turn) (slot name) (slot payee) (slot sum) (slot due))",
+    f"""(defrule settle ?turn <- (turn ?n) (bill (turn ?n) (name ?name) (payee ?payee) (sum ?sum) (due 1))
+        (not (blocked ?payee)) ?account <- (funds ?funds&:(<= ?sum (min ?funds {CEILING})))
+        => (retract ?turn ?account) (assert (funds (- ?funds ?sum)) (settled ?name) (turn (+ ?n 1))))""",
+    """(defrule pass (declare (salience -1)) ?turn <- (turn ?n) (bill (turn ?n))
+        => (retract ?turn) (assert (turn (+ ?n 1))))""",
 )
 
 
 def seconds_in_clips(size: int) -> float:
-    """Each invoice is asserted and run by itself, which keeps their order and spares the balance a large join."""
     job, environment = Job(size), clips.Environment()
     for construct in RULES:
         environment.build(construct)
 
     started = time.perf_counter()
-    environment.assert_string(f"(funds {job.opening})")
-    for supplier in job.blocked:
-        environment.eval(f"(settle (assert (supplier (blocked {supplier}))))")
-    for bill in job.bills:
-        slots = f'(name "{bill.name}") (payee {bill.supplier}) (sum {bill.amount}) (due {bill.due:d})'
-        environment.eval(f"(settle (assert (bill {slots})))")
+    bills = (
+        f'(bill (turn {turn}) (name "{bill.name}") (payee {bill.supplier}) (sum {bill.amount}) (due {bill.due:d}))'
+        for turn, bill in enumerate(job.bills)
+    )
+    facts = (*bills, *(f"(blocked {supplier})" for supplier in job.blocked), f"(funds {job.opening}) (turn 0)")
+    environment.load_facts("\n".join(facts))
+    environment.run()
     seconds = time.perf_counter() - started
 
     paid, [funds] = ([fact[0] for fact in environment.find_template(name).facts()] for name in ("settled", "funds"))
