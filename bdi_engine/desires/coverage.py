@@ -61,11 +61,11 @@ class Coverage:
 
     def covered_in(self, found: Solution) -> list[Triple]:
         """Return those of a solution's statements that an approval covers."""
-        is_about_its_things = all(
-            atom.subject in found.bindings and isinstance(atom.predicate, str) for atom in self.atoms
-        ) and not any(atom.predicate in group.predicates for atom in self.fixed for group in found.groups)
-        statements = found.listed if is_about_its_things else found.statements
-        return [statement for statement in statements if self.covers(statement, found.bindings)]
+        statements, values = list(found.listed), found.bindings
+        for group in found.groups:
+            for atom in (*self.atoms, *self.fixed):
+                statements += group.matching(_known(atom.subject, values), _known(atom.predicate, values))
+        return [statement for statement in statements if self.covers(statement, values)]
 
     def witnesses(self, evaluation: EvaluationContext, pattern: Pattern, found: Solution) -> Iterator[Triple]:
         """Yield the statements that a pattern's EXISTS tests match, going outwards from the desire's things.
@@ -161,6 +161,10 @@ def _matches(atom: Atom, statement: Triple, values: Bindings) -> bool:
         return _leads_along(atom.predicate, statement[1])
     slots = (values.get(str(slot), str(slot)) for slot in (atom.subject, atom.predicate, atom.value))
     return all(is_variable(slot) or slot == term for slot, term in zip(slots, statement, strict=True))
+
+
+def _known(slot: str | Path, values: Bindings) -> Term | None:
+    return None if isinstance(slot, Path) else values.get(slot) if is_variable(slot) else slot
 
 
 def _leads_along(path: Path | Term, predicate: Term) -> bool:

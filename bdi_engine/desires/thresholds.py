@@ -13,7 +13,7 @@ from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.patterns.block import Step
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.patterns.shared_numbers import SharedNumber
+from bdi_engine.rdf.patterns.shared_numbers import ROUNDING, SharedNumber
 from bdi_engine.rdf.terms import Term
 
 Seed: TypeAlias = tuple[tuple[str, Term], ...]
@@ -21,7 +21,6 @@ Owner: TypeAlias = tuple[Term, ...] | None  # of a number. None: any.
 Threshold: TypeAlias = tuple[Any, Owner, float]  # a desire or a `Seed`, and its level. NaN: any change concerns it.
 
 _MOST_STALE = 1000  # entries that any index may have waiting
-_SLACK = 1e-9  # since levels are doubles
 
 
 class ThresholdIndex:
@@ -89,7 +88,7 @@ class ThresholdIndex:
             self._levels.setdefault(owner, SortedList()).add((place[1], entry))
 
     def _between(self, owner: Owner, low: float, high: float) -> Iterator[Any]:
-        slack = _SLACK * max(1, abs(low), abs(high))
+        slack = ROUNDING * max(1, abs(low), abs(high))
         for levels in filter(None, map(self._levels.get, (owner, None))):
             within = levels.irange((low - slack,), (high + slack,))
             yield from (entry for part in (within, levels.irange((math.inf,))) for _, entry in part)

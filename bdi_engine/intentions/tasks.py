@@ -6,7 +6,7 @@ from copy import deepcopy
 from datetime import UTC
 from itertools import takewhile
 from typing import Literal, NamedTuple
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.model import Plan, Task
@@ -295,20 +295,16 @@ class TaskExecutor:
     ) -> Interruption | None:
         """Check the effects of the tasks that only write down what a call has done, each on top of those before."""
         readings, steps, own = deepcopy(frame.readings) if later and self._guardrails else [], dict(steps), steps
-        for task in (
-            takewhile(lambda task: task.only_writes and not (task.requires or task.uses), later)
-            if self._guardrails
-            else ()
-        ):
+        bookings = takewhile(lambda task: task.only_writes and not (task.requires or task.uses), later)
+        for number, task in enumerate(bookings if self._guardrails else ()):
             if task.retracts and not task.retracts.reads <= frame.bindings.keys():
                 break
             note_differences(readings, own)
             own = differences(self._beliefs, readings, plan, task, frame.bindings)
             so_far = {place: effects.values_of(place) for place in own}
-            booked = self._moved(
-                Effects.of(task, frame.bindings, frame.forms, _NO_KEY, final=False, is_ahead=True), own, so_far
-            )
-            effects = effects.followed_by(booked, self._beliefs)
+            key = str(UUID(int=number))  # so that each task's blank nodes are things of their own
+            booked = Effects.of(task, frame.bindings, frame.forms, key, final=False, is_ahead=True)
+            effects = effects.followed_by(self._moved(booked, own, so_far), self._beliefs)
             for place, (was, step) in own.items():
                 steps[place] = Difference(was, operate("+", steps[place].step, step, UTC) if place in steps else step)
             if stop := self._check(desire, frame, effects, steps):

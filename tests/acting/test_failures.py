@@ -234,3 +234,12 @@ def test_no_call_is_made_whose_booking_by_a_later_task_would_break_a_guardrail(t
     assert office.calls == [f"pay {name}" for name in paid]
     assert office.values(":bank :balance ?x") == [balance]
     assert "it would break a guardrail" in str(office.say("explain", "c"))
+
+
+def test_the_blank_nodes_of_two_bookings_are_checked_as_two_things(tmp_path):
+    shape = ":OneSide a sh:NodeShape ; sh:targetClass :Entry ; sh:property [ sh:path :side ; sh:maxCount 1 ] ."
+    entries = (f'eng:assert "[] a :Entry ; :side :{side}"' for side in ("Debit", "Credit"))
+    office = Office(tmp_path, shape + plan(":Pay", 'eng:call "pay"', *entries))
+    office.run(OPEN)
+    assert office.calls == ["pay a"]
+    assert len(office.values("?x a :Entry")) == 2

@@ -181,3 +181,55 @@ def test_a_member_is_cited_by_the_source_that_says_it_now(books, tmp_path, reope
         books.forget("second", erase=True)
         assert counted(books, ":c") == list(range(1, 101))
         assert 100 not in counted(books, ":b")
+
+
+@pytest.mark.parametrize(("swapped", "expected"), [(None, ["run"]), (3, []), (50, []), (99, [])])
+def test_an_approval_covers_every_member_that_concerns_its_thing(tmp_path, swapped, expected):
+    payees = "{ SELECT ?x (COUNT(?p) AS ?n) { ?x :payee ?p } GROUP BY ?x } FILTER(?n < 500)"
+    with make_agent(tmp_path, goal(OPEN, payees, plan="eng:needsApproval true ;")) as agent:
+        tell(agent, ":run :state :Open . " + " ".join(f":run :payee :p{n:02} ." for n in range(100)))
+        agent.run()
+        agent.approve(":run", by="Kim")
+        changed = (f":run :payee :p{n:02}{'b' * (n == swapped)} ." for n in range(100))
+        tell(agent, ":run :state :Open . " + " ".join(changed))
+        agent.run()
+        assert values(agent, "?x :state :Paid") == expected
+
+
+@pytest.mark.parametrize("limit", [10**2, 5 * 10**7, 10**12, 10**17])
+def test_a_small_change_crosses_a_threshold_that_is_a_difference_of_large_numbers(tmp_path, limit):
+    context = "?x :amount ?a . :bank :balance ?b ; :limit ?l FILTER(?a <= ?b + ?l) BIND(?b - ?a AS ?rest)"
+    with make_agent(tmp_path, goal(OPEN, context, '[ eng:assert "?x :state :Paid . :bank :balance ?rest" ]')) as agent:
+        tell(agent, f":bank :limit {limit}.00 . :near :state :Open ; :amount {limit}.70 .")
+        tell(agent, " ".join(f":far{n} :state :Open ; :amount {2 * limit + n} ." for n in range(40)), "far")
+        for balance in ("0.00", "0.10", "0.20", "0.70"):
+            tell(agent, f":bank :balance {balance} .", "bank")
+            agent.run()
+            assert values(agent, "?x :state :Paid") == ["near"] * (balance == "0.70")
+
+
+@pytest.mark.parametrize(
+    ("amounts", "total"),
+    [
+        (["1000"] * 20 + ["10.25"] * 80, '"20820.00"'),
+        (["1000"] * 20 + ["10.00"] * 80, '"20800.00"'),
+        (["0.1e0"] * 10, '"1"'),
+        (["0.1e0"] * 100, '"10"'),
+    ],
+)
+def test_a_sum_is_worked_out_and_written_alike_in_a_group_of_any_size(tmp_path, amounts, total):
+    with make_agent(tmp_path, goal(OPEN, SPENT, '[ eng:assert "?x :state :Done ; :after ?spent" ]')) as agent:
+        ledger = (f":old{n} :state :Paid ; :amount {amount} ." for n, amount in enumerate(amounts))
+        tell(agent, ":a :state :Open . " + " ".join(ledger))
+        agent.run()
+        assert f"/after> {total}^^" in agent.export(format="ntriples")
+
+
+def test_the_reason_for_waiting_is_that_of_the_row_that_got_furthest(tmp_path):
+    latest = "?o :of ?s ; :number ?n FILTER NOT EXISTS { ?p :of ?s ; :number ?m FILTER(?m > ?n) }"
+    with make_agent(tmp_path, goal(OPEN, f"?x :of ?s . {latest} ?o :amount ?price FILTER(?price > 12)")) as agent:
+        tell(agent, " ".join(f":o{n} :of :s ; :number {n} ; :amount {20 if n == 100 else 5} ." for n in range(200)))
+        for n in range(4):
+            tell(agent, f":i{n} :state :Open ; :of :s .", f"order{n}")
+            agent.run()
+        assert [row["reason"] for row in agent.report()] == ["Price is at most 12 (price = 5)."] * 4

@@ -24,7 +24,7 @@ from bdi_engine.rdf.patterns.values import (
     value_of,
 )
 from bdi_engine.rdf.sparql.tree import Aggregate
-from bdi_engine.rdf.terms import Term, Triple, integer, is_literal, literal, text_of
+from bdi_engine.rdf.terms import XSD, Term, Triple, canonical, integer, is_literal, literal, text_of
 
 GroupKey: TypeAlias = tuple[Term | None, ...]
 _Value: TypeAlias = tuple[tuple[Any, ...], Term, tuple[Triple, ...]]  # its sort key, itself, and its row's statements
@@ -45,6 +45,9 @@ def aggregate_of(aggregate: Aggregate, terms: list[Term], scope: Scope) -> Term 
         if bad := list(filter(is_bad, terms)):
             raise BadValueError(*bad)
         total = reduce(lambda left, right: operate("+", left, right, zone), terms, integer(0))
+        if total.endswith(XSD.double):  # rounded once, so that it does not depend on their order
+            numbers: list[Any] = [value_of(term, zone) for term in terms]
+            total = canonical(term_of(float(reduce(_EXACT.add, map(Decimal, numbers)))))
         return operate("/", total, integer(len(terms)), zone) if terms and aggregate.name == "AVG" else total
     if aggregate.name != "SAMPLE":
         check_comparable(terms, scope)
@@ -75,10 +78,13 @@ class RunningAggregate:
         self._values: SortedList[_Value] = SortedList()
         self._repeats = Counter[Term]()  # with DISTINCT
         self._count, self._total, self._types = 0, Decimal(0), Counter[type]()
+        self._decimals: SortedList[tuple[Any, _Value]] = SortedList()  # of a sum, each after its exponent
 
     def change(self, value: _Value, sign: int) -> None:
         """Add a value or, with a `sign` of -1, remove it."""
         (self._values.add if sign > 0 else self._values.remove)(value)
+        if self._is_sum and isinstance(number := value[0][2], Decimal):
+            (self._decimals.add if sign > 0 else self._decimals.remove)((number.as_tuple().exponent, value))
         if self._aggregate.distinct and not _crosses_zero(self._repeats, value[1], sign):
             return
         self._count += sign
@@ -88,7 +94,7 @@ class RunningAggregate:
             self._types[type(number)] += sign
 
     def result(self, scope: Scope) -> Term | None:
-        """Return what `aggregate_of` would. A sum of doubles is rounded once, so it does not depend on their order."""
+        """Return what `aggregate_of` would."""
         name, total = self._aggregate.name, self._total
         if name == "COUNT":
             return integer(self._count)
@@ -102,9 +108,13 @@ class RunningAggregate:
         return operate("/" if is_mean else "+", term, integer(self._count if is_mean else 0), scope.evaluation.zone)
 
     def leading(self) -> list[Triple]:
-        """Return the statements of the few members that count most: the greatest, or for MIN the least."""
+        """Return the statements of the few members that count most: the greatest, or for MIN the least.
+
+        One with the most decimal places is among them, since a sum is written with as many.
+        """
         from_top = self._aggregate.name not in ("MIN", "SAMPLE")
         values = self._values[-_LEADING:][::-1] if from_top else self._values[:_LEADING]
+        values += (value for _, value in self._decimals[:1])
         return [statement for _, _, statements in values for statement in statements]
 
 

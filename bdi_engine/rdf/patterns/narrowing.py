@@ -143,13 +143,15 @@ class Narrowing:
             size = _FEW << turn
             if size == views.LARGE:
                 others += (([], each) for each in self._in_ranges(match, frame, bindings, build=True))
-            for listed, other in others:
+            is_done = False
+            for listed, other in others:  # all of them, so that the row that gets furthest is likely to be among these
                 listed += (more := list(islice(other, size)))
                 # The start of any list is a likely place for a match, if one is all that is needed.
                 subjects = listed if len(more) < size else more[:_FEW] if len(listed) == size else ()
                 yield from unseen(one for subject in subjects for one in world.match(subject, predicate, value))
-                if len(more) < size:
-                    return
+                is_done |= len(more) < size
+            if is_done:
+                return
             yield from unseen(own := list(islice(found, size)))
             if len(own) < size:
                 return

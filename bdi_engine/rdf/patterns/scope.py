@@ -62,6 +62,14 @@ class Members:
     def statements(self) -> list[Triple]:
         return sorted(self.find(self.evaluation).counts)
 
+    def matching(self, subject: Term | None, predicate: Term | None) -> list[Triple]:
+        """Return its statements that have a subject and a property. None stands for any."""
+        if predicate and predicate not in self.predicates:
+            return []
+        counts = self.find(self.evaluation).counts
+        found = self.evaluation.world.match(subject, predicate, None) if subject else counts
+        return sorted(one for one in found if one in counts and predicate in (None, one[1]))
+
 
 Trail: TypeAlias = tuple[Triple | Doubt | Members, ...]  # the statements that a row matched
 Row: TypeAlias = tuple[Bindings, Trail]

@@ -30,8 +30,11 @@ from bdi_engine.rdf.sparql.tree import (
 )
 from bdi_engine.rdf.terms import Term
 
-# Gives the slope and the intercept of an expression, as a line over the number. NaN where the row has none.
-_Line: TypeAlias = Callable[[Scope, Bindings], tuple[float, float]]
+# Gives an expression as a line over the number: its slope, its intercept, and the size of the terms that were added up
+# to that. NaN where the row has none.
+_Line: TypeAlias = Callable[[Scope, Bindings], tuple[float, float, float]]
+
+ROUNDING = 1e-9  # a bound on the relative error of a calculation in doubles
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,16 +68,21 @@ class SharedNumber:
     def distances(
         self, evaluation: EvaluationContext, given: Bindings, seed: Bindings
     ) -> Iterator[tuple[Bindings, float]]:
-        """Yield each row that meets a comparison, with how far its threshold is above the number. NaN: not known."""
+        """Yield each row that meets a comparison, with how far its threshold is above the number: at least, at most.
+
+        NaN stands for a distance that is not known, or that is too small to tell its sign.
+        """
         frame = Frame(Scope(evaluation, narrows=False), given, seed)
         rows: list[Row] = [(given, ())]
         steps = self.pattern.schedule(tuple(given), tuple(seed))
         for step in steps[: 1 + max(map(steps.index, self.lines), default=-1)]:
             for bindings, _ in rows if step in self.lines else ():
-                for slope, intercept in (line(frame.scope, bindings) for line in self.lines[step]):
+                for slope, intercept, size in (line(frame.scope, bindings) for line in self.lines[step]):
                     if slope or math.isnan(intercept):
-                        number = _number(bindings.get(self.variable), evaluation)
-                        yield bindings, -intercept / (slope or math.nan) - number
+                        number, slope = _number(bindings.get(self.variable), evaluation), slope or math.nan
+                        distance, error = -intercept / slope - number, ROUNDING * size / abs(slope)
+                        ends = (distance - error, distance + error) if abs(distance) > error else (math.nan,)
+                        yield from ((bindings, end) for end in ends)
             rows = rows if step in self.timed else [passed for row in rows for passed in step.apply(frame, row)]
 
 
@@ -167,15 +175,16 @@ def _differences(condition: Expression, variable: str) -> list[Expression]:
 def _line(expression: Expression, variable: str, compiler: PatternCompiler) -> _Line:
     """Compile an expression as a line over a variable. Raises ValueError if it is none."""
     if expression == variable:
-        return lambda scope, bindings: (1.0, 0.0)
+        return lambda scope, bindings: (1.0, 0.0, 0.0)
     if variable not in mentioned(expression):
         evaluate = compiler.expression(expression, [])
 
-        def constant(scope: Scope, bindings: Bindings) -> tuple[float, float]:
+        def constant(scope: Scope, bindings: Bindings) -> tuple[float, float, float]:
             try:
-                return 0.0, _number(evaluate(scope, bindings, []), scope.evaluation)
+                value = _number(evaluate(scope, bindings, []), scope.evaluation)
             except (Unbound, BadValueError):
-                return 0.0, math.nan
+                value = math.nan
+            return 0.0, value, abs(value)
 
         return constant
     if not (
@@ -187,11 +196,13 @@ def _line(expression: Expression, variable: str, compiler: PatternCompiler) -> _
         raise ValueError(expression)
     left, right = (_line(part, variable, compiler) for part in expression.arguments)
 
-    def combined(scope: Scope, bindings: Bindings) -> tuple[float, float]:
-        (a, b), (c, d) = left(scope, bindings), right(scope, bindings)
+    def combined(scope: Scope, bindings: Bindings) -> tuple[float, float, float]:
+        (a, b, m), (c, d, n) = left(scope, bindings), right(scope, bindings)
         if name in "+-":
-            return (a + c, b + d) if name == "+" else (a - c, b - d)
-        return (a * d + b * c, b * d) if name == "*" else (a / (d or math.nan), b / (d or math.nan))
+            return (a + c, b + d, m + n) if name == "+" else (a - c, b - d, m + n)
+        if name == "*":
+            return a * d + b * c, b * d, m * n
+        return (a / d, b / d, m / n) if d else (math.nan,) * 3
 
     return combined
 

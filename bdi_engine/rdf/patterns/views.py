@@ -158,7 +158,7 @@ class _View(Generic[C]):
         self.shown: object = None  # stands for the world that it last showed
         self.differing: list[Bindings] = []  # the seeds of the rows in which that may differ from its own
         self.time: datetime | None = None  # when it was last refreshed, if the clock can change it
-        self._by_value: dict[str, dict[Term, list[_Entry]]] = {}  # by variable, once a seed has had that
+        self._by_value: dict[str, dict[Term, dict[_Entry, None]]] = {}  # by variable, once a seed has had that
         self._alarms: list[tuple[datetime, int, Bindings]] = []  # a heap
         self._numbers = count()
 
@@ -204,20 +204,20 @@ class _View(Generic[C]):
             if name not in self._by_value:
                 index = self._by_value[name] = {}
                 for entry in self.entries:
-                    index.setdefault(entry.bindings[name], []).append(entry)
+                    index.setdefault(entry.bindings[name], {})[entry] = None
             found = min(found, self._by_value[name].get(term, ()), key=len)
         return [entry for entry in found if seed.items() <= (seed | entry.bindings).items()]
 
     def _add(self, entry: _Entry) -> None:
         self.entries[entry] = None
         for name, index in self._by_value.items():
-            index.setdefault(entry.bindings[name], []).append(entry)
+            index.setdefault(entry.bindings[name], {})[entry] = None
 
     def _remove(self, entry: _Entry) -> None:
         del self.entries[entry]
         self.collector.remove(entry.token)
         for name, index in self._by_value.items():
-            (alike := index[entry.bindings[name]]).remove(entry)
+            del (alike := index[entry.bindings[name]])[entry]
             if not alike:
                 del index[entry.bindings[name]]
 
