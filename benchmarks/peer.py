@@ -22,14 +22,14 @@ PROGRAMS = {
         +!settle(Bill, Payee, Sum, true) : Sum <= {CEILING} & funds(Funds) & Sum <= Funds & not blocked(Payee) {_PAY}
         +!settle(Bill, Payee, Sum, Due) <- true.""",
 }
-# A turn keeps the invoices in order, and spares the balance a join with all of them.
+# The funds are a global, which spares them a join with all the bills. A function adds a fact without parsing text.
 RULES = (
-    "(deftemplate bill (slot turn) (slot name) (slot payee) (slot sum) (slot due))",
-    f"""(defrule settle ?turn <- (turn ?n) (bill (turn ?n) (name ?name) (payee ?payee) (sum ?sum) (due 1))
-        (not (blocked ?payee)) ?account <- (funds ?funds&:(<= ?sum (min ?funds {CEILING})))
-        => (retract ?turn ?account) (assert (funds (- ?funds ?sum)) (settled ?name) (turn (+ ?n 1))))""",
-    """(defrule pass (declare (salience -1)) ?turn <- (turn ?n) (bill (turn ?n))
-        => (retract ?turn) (assert (turn (+ ?n 1))))""",
+    "(defglobal ?*funds* = 0)",
+    "(deffunction fund (?sum) (bind ?*funds* ?sum))",
+    "(deffunction block (?payee) (assert (blocked ?payee)) TRUE)",
+    "(deffunction bill (?name ?payee ?sum ?due) (assert (bill ?name ?payee ?sum ?due)) TRUE)",
+    f"""(defrule settle (bill ?name ?payee ?sum&:(<= ?sum {CEILING}) TRUE) (not (blocked ?payee))
+        => (if (<= ?sum ?*funds*) then (bind ?*funds* (- ?*funds* ?sum)) (assert (settled ?name))))""",
 )
 
 
@@ -37,19 +37,18 @@ def seconds_in_clips(size: int) -> float:
     job, environment = Job(size), clips.Environment()
     for construct in RULES:
         environment.build(construct)
+    fund, block, add = map(environment.find_function, ("fund", "block", "bill"))
 
     started = time.perf_counter()
-    bills = (
-        f'(bill (turn {turn}) (name "{bill.name}") (payee {bill.supplier}) (sum {bill.amount}) (due {bill.due:d}))'
-        for turn, bill in enumerate(job.bills)
-    )
-    facts = (*bills, *(f"(blocked {supplier})" for supplier in job.blocked), f"(funds {job.opening}) (turn 0)")
-    environment.load_facts("\n".join(facts))
+    fund(job.opening)
+    for supplier in job.blocked:
+        block(supplier)
+    for bill in reversed(job.bills):  # the newest fact fires first
+        add(*bill)
     environment.run()
     seconds = time.perf_counter() - started
 
-    paid, [funds] = ([fact[0] for fact in environment.find_template(name).facts()] for name in ("settled", "funds"))
-    job.check(paid, funds)
+    job.check([fact[0] for fact in environment.find_template("settled").facts()], environment.eval("?*funds*"))
     return seconds
 
 
