@@ -100,7 +100,7 @@ def check_that_the_rdf_equals_a_fresh_projection(store, now=None):
 
 
 def format_1_office(folder):
-    with tarfile.open(story.ARCHIVE) as archive:
+    with tarfile.open(story.ARCHIVES[1]) as archive:
         archive.extractall(folder, filter="data")
     return Office(folder, story.AGENT)
 

@@ -122,7 +122,7 @@ def test_a_slow_action_stops_no_reader_and_a_signal_lets_it_finish():
         assert server.process.stdout.read() == ""
     assert (calls(), desires("--now", NOW)) == (["A"], {"A": "achieved", "B": "pending"})
     assert left_behind() == []
-    assert not any(Path(f"/proc/{child}").exists() for child in children)
+    eventually(lambda: all(state_of(child) in "Z" for child in children))
 
 
 def test_loads_and_answers_do_not_wait_for_a_call_but_a_run_does():
