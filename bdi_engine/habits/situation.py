@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from bdi_engine.attention.neighbourhood import Neighbour, NeighbourSearch
+from bdi_engine.attention.neighbour import Neighbour
+from bdi_engine.attention.neighbourhood import NeighbourSearch
 from bdi_engine.attention.topic import Topic
 from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.rdf.patterns.scope import Bindings
@@ -99,7 +100,7 @@ class _Neighbourhood:
         self._world, self._search = beliefs.world, NeighbourSearch(beliefs.hub_index, topic, beliefs.record.now)
         self._things = {term: name for name, term in things.items() if not is_literal(term)}
         self._neighbours = self._search.around(list(self._things)).neighbours
-        own = [(near, self._search.statements_of(near)) for near in self._neighbours if not near.group.is_aside]
+        own = [(near, near.statements) for near in self._neighbours if not near.group.is_aside]
         self._own = {one[1:] for near, said in own if not near.parent for one in said}
         self._properties = {one[1] for _, said in own for one in said}
         self._paths = {near.thing: self._path(near) for near in self._neighbours}
@@ -113,7 +114,7 @@ class _Neighbourhood:
     def features(self, matched: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
         statements, remarks = set(matched), set[tuple[str, Term]]()
         for near in self._neighbours:
-            thing, path, said = near.thing, self._paths[near.thing], self._search.statements_of(near)
+            thing, path, said = near.thing, self._paths[near.thing], near.statements
             if thing in self._peers:
                 remarks.update(self._remarks(path, said))
             else:

@@ -61,7 +61,7 @@ def settle(stream: Sequence[Claim], *, learns: bool) -> tuple[int, int]:
         with Agent(file, now="2026-05-15", model=ScriptedModel(answer)) as agent:
             for number, (kind, amount, has_receipt, is_odd) in enumerate(stream):
                 facts = (
-                    f':amount {amount:.2f} ; :for :{kind} ; :receipt {str(has_receipt).lower()} ; :ref "R-{number:05}"'
+                    f':amount {amount:.2f} ; :for :{kind} ; :receipt {str(has_receipt).lower()} ; :ref "R-{number}"'
                 )
                 note = ' ; :note "The receipt looks altered."' * is_odd
                 agent.load(text=f"{HEAD}:c{number} a :Claim ; {facts}{note} .", source="claims", append=True)
