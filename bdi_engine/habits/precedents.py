@@ -3,12 +3,15 @@
 A habit cannot read guidance, so it takes a step only where the model has taken that step in like situations.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
 from typing import NamedTuple
 
-from bdi_engine.habits.situation import Situation, in_words
+from msgspec.structs import replace
+
+from bdi_engine.habits.situation import Code, Situation, in_words
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import Copy, Move, PrecedentRow, SituationRow
 from bdi_engine.rdf.terms import Term
@@ -16,7 +19,7 @@ from bdi_engine.record.record import Record, digest
 
 _MOST_KINDS = 500  # of one goal
 _MOST_OF_A_KIND = 100
-_DISTINCT_CODES = 5  # with none twice, after which a code is taken for an identifier
+_DISTINCT_CODES = 10  # with none twice, after which a code is taken for an identifier
 _MOST_NAMED = 3
 
 
@@ -35,35 +38,45 @@ class Precedents:
         self._kind = digest(repr(sorted(situation.kind.items())))
 
     def add(self, desire: Term, task: Term | None, copies: Mapping[str, Copy], by: str) -> None:
-        journal, situation, case = self._journal, self._situation, digest(desire)
+        situation, case = self._situation, digest(desire)
         numbers = {name: str(number) for name, number in situation.numbers.items()}
         sources = {name: copy["sources"] for name, copy in copies.items()}
-        point, kind, found = self._point, self._kind, self._read()
-        position = next((one.position for one in found if (one.case, one.numbers) == (case, numbers)), len(found))
+        codes = {feature: f"{code.digest} {code.length}" for feature, code in situation.codes.items()}
+        self._keep(PrecedentRow(self._point, self._kind, 0, case, task, sources, by, numbers, codes), situation.kind)
+        for feature in codes if by == "model" else ():
+            point, kind = self._place_of_codes(feature)
+            self._keep(PrecedentRow(point, kind, 0, case, task, {}, by, {}, {feature: codes[feature]}), {})
+
+    def _keep(self, row: PrecedentRow, features: dict[str, str]) -> None:
+        """Store a choice among those of its kind, in place of an earlier one on the same case."""
+        journal, point, kind = self._journal, row.point, row.kind
+        found = self._read(point, kind)
+        position = next(
+            (one.position for one in found if (one.case, one.numbers) == (row.case, row.numbers)), len(found)
+        )
         if position >= _MOST_OF_A_KIND:  # a kind is dropped whole, for a range must never outlast its bounding choices
             journal.precedents.delete_where(point=point, kind=kind)
             position = 0
-        journal.precedents.put(PrecedentRow(point, kind, position, case, task, sources, by, numbers, situation.codes))
+        journal.precedents.put(replace(row, position=position))
         if (point, kind) not in journal.situations:
             newest = next(journal.situations.ordered("number", reverse=True, goal=self._goal), None)
             number = newest.number + 1 if newest else 0
-            journal.situations.put(SituationRow(point, kind, self._goal, number, situation.kind))
+            journal.situations.put(SituationRow(point, kind, self._goal, number, features))
             _drop(journal, goal=self._goal, number=number - _MOST_KINDS)
 
     def cover(self, move: Move) -> bool:
         """Return whether a habit may take this step here without asking the model."""
-        return bool(found := self._read()) and self._difference(move, found) is None
+        return bool(found := self._read(self._point, self._kind)) and self._difference(move, found) is None
 
     def difference(self, move: Move) -> Difference | None:
         """Return why the precedents do not cover this step here, or None if they do."""
-        return self._difference(move, found) if (found := self._read()) else self._from_the_nearest_kind()
+        found = self._read(self._point, self._kind)
+        return self._difference(move, found) if found else self._from_the_nearest_kind()
 
     def _difference(self, move: Move, found: list[PrecedentRow]) -> Difference | None:
         here, alike = self._situation.numbers, found
-        for feature, code in self._situation.codes.items():
-            distinct = {one.codes[feature] for one in found}
-            is_identifier = len(distinct) == len(found) >= _DISTINCT_CODES
-            if not is_identifier and not (alike := [one for one in alike if one.codes[feature] == code]):
+        for feature in self._situation.codes:
+            if not (alike := self._alike_in_code(feature, alike)):
                 return Difference(f"this case differs from those that the model judged in its {in_words(feature)}")
         own = [_numbers(one) for one in alike if _agrees(one, move) and one.by == "model"]
         others = [_numbers(one) for one in alike if not _agrees(one, move)]
@@ -79,6 +92,28 @@ class Precedents:
             return Difference("another choice was made in a case that is nearer to this one")
         return None
 
+    def _alike_in_code(self, feature: str, precedents: list[PrecedentRow]) -> list[PrecedentRow]:
+        """Return the precedents that this feature's code does not set apart from the case.
+
+        What a code means is learned from the cases of every kind. It is an identifier if enough have been judged and
+        none has come twice. Its length still counts, until the model has taken every step with codes of that length.
+        """
+        code, judged = self._situation.codes[feature], self._read(*self._place_of_codes(feature))
+        seen = {one.case: _code(one, feature) for one in (*judged, *precedents)}
+        if len(seen) < _DISTINCT_CODES or len({code, *seen.values()}) <= len(seen):
+            return [one for one in precedents if _code(one, feature) == code]
+        steps = defaultdict[int, set[Term | None]](set)
+        for one in judged:
+            steps[_code(one, feature).length].add(one.task)
+        every_step = {one.task for one in judged}
+        harmless = {length for length in steps if steps[length] == every_step}
+        lengths = harmless if code.length in harmless else {code.length}
+        return [one for one in precedents if _code(one, feature).length in lengths]
+
+    def _place_of_codes(self, feature: str) -> tuple[str, str]:
+        """Return the point and kind that hold the model's choices in all cases with a code of this shape here."""
+        return digest(self._point, feature), self._situation.kind[feature]
+
     def _from_the_nearest_kind(self) -> Difference:
         kinds = [row.features for row in self._journal.situations.ordered("number", reverse=True, point=self._point)]
         if not kinds:
@@ -89,8 +124,8 @@ class Precedents:
             f"beside the nearest case that was judged, this one has {', '.join(nearest[:_MOST_NAMED])}{more}"
         )
 
-    def _read(self) -> list[PrecedentRow]:
-        return list(self._journal.precedents.where(point=self._point, kind=self._kind))
+    def _read(self, point: str, kind: str) -> list[PrecedentRow]:
+        return list(self._journal.precedents.where(point=point, kind=kind))
 
 
 def forget_precedents(record: Record, goal: Term | None = None) -> None:
@@ -106,6 +141,11 @@ def _drop(journal: Journal, **equal: object) -> None:
 
 def _numbers(precedent: PrecedentRow) -> dict[str, Decimal]:
     return {name: Decimal(number) for name, number in precedent.numbers.items()}
+
+
+def _code(precedent: PrecedentRow, feature: str) -> Code:
+    value, length = precedent.codes[feature].split()
+    return Code(value, int(length))
 
 
 def _agrees(precedent: PrecedentRow, move: Move) -> bool:

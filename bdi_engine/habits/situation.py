@@ -5,10 +5,11 @@ A feature is named by the way to it from the case, such as `?claim <claimant> <r
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from bdi_engine.attention.neighbour import Neighbour
 from bdi_engine.attention.neighbourhood import NeighbourSearch
@@ -17,14 +18,23 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.values import python_value
 from bdi_engine.rdf.terms import RDF, Term, Triple, is_blank, is_iri, is_literal, local_name, text_of
+from bdi_engine.rdf.words import words_of_text
 from bdi_engine.record.record import digest
 
 _WORD = re.compile(r"\w+(?:[-./]\w+)*")
 _CODE = re.compile(r"(?=(.*\d){2})([A-Za-z][\w./-]*|[\dA-Fa-f-]{32,})", re.ASCII)
-_SERIAL = re.compile(r"[\dA-Fa-f-]{16,}|\d")
+_SERIAL = re.compile(r"[\dA-Fa-f-]{16,}|\d+")
+_LAST_WORD = re.compile(r"([A-Z]?[^\W\dA-Z_]+|[A-Z]+)[\W\d]*$")
 _LONGEST_CODE = 80
 _OTHER = "something"
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
+
+
+class Code(NamedTuple):
+    """The values of a feature that may be mere identifiers, as INV-42 is."""
+
+    digest: str = ""
+    length: int = 0
 
 
 @dataclass
@@ -33,7 +43,7 @@ class Situation:
 
     kind: dict[str, str] = field(default_factory=dict)  # for every feature, a digest of its texts, names and types
     numbers: dict[str, Decimal] = field(default_factory=dict)
-    codes: dict[str, str] = field(default_factory=dict)  # digests of values that may be mere identifiers, as INV-42 is
+    codes: dict[str, Code] = field(default_factory=dict)
 
 
 def situation_of(
@@ -55,6 +65,7 @@ def situation_of(
             values[name].append(term)
     # A code is no mere identifier if a text speaks of one like it: "cost centre CC-13 needs a manager".
     spoken_of = {_SERIAL.sub("#", word) for word in words}
+    asked = words_of_text(guidance)
     own_names = {local_name(term): name for name, term in things.items() if is_iri(term) and name not in values}
     situation, first_with = Situation(), dict[Term, str]()
     for feature, terms in sorted(values.items()):
@@ -67,10 +78,15 @@ def situation_of(
                     numbers[f"{feature}|{unit}"].append(number)
             elif (plain := _without(own_names, term)) != term:
                 parts.append(plain)
-            elif _is_code(term) and _SERIAL.sub("#", _name(term).casefold()) not in spoken_of:
+            elif (
+                _is_code(term)
+                and _SERIAL.sub("#", _name(term).casefold()) not in spoken_of
+                and not (is_literal(term) and _is_named(feature, asked))
+            ):
                 # Whether two codes agree counts too, as do the account on an invoice and the one on file.
-                parts.append(f"{_SERIAL.sub('#', term)} {first_with.setdefault(term, feature)}")
-                situation.codes[feature] = digest(situation.codes.get(feature, ""), term)
+                parts.append(f"code {_SERIAL.sub('#', term)} {first_with.setdefault(term, feature)}")
+                so_far = situation.codes.get(feature, Code())
+                situation.codes[feature] = Code(digest(so_far.digest, term), so_far.length + len(term))
             else:
                 parts.append(term)
         situation.kind[feature] = digest(*sorted(parts))
@@ -155,6 +171,12 @@ def _name(term: Term) -> str:
 
 def _is_code(term: Term) -> bool:
     return len(name := _name(term)) <= _LONGEST_CODE and bool(_CODE.fullmatch(name))
+
+
+def _is_named(feature: str, stems: Collection[str]) -> bool:
+    """Return whether one of these words begins with a feature's last word, as "reference" does for `orderRef`."""
+    last = _LAST_WORD.search(feature)
+    return any(stem.startswith(own) for own in words_of_text(last[1] if last else "") for stem in stems)
 
 
 def _measures(term: Term, beliefs: Beliefs, *, by_calendar: bool) -> dict[str, Decimal]:

@@ -60,9 +60,7 @@ def settle(stream: Sequence[Claim], *, learns: bool) -> tuple[int, int]:
         calls = 0
         with Agent(file, now="2026-05-15", model=ScriptedModel(answer)) as agent:
             for number, (kind, amount, has_receipt, is_odd) in enumerate(stream):
-                facts = (
-                    f':amount {amount:.2f} ; :for :{kind} ; :receipt {str(has_receipt).lower()} ; :ref "R-{number}"'
-                )
+                facts = f':amount {amount:.2f} ; :for :{kind} ; :receipt {str(has_receipt).lower()} ; :ref "R-{number}"'
                 note = ' ; :note "The receipt looks altered."' * is_odd
                 agent.load(text=f"{HEAD}:c{number} a :Claim ; {facts}{note} .", source="claims", append=True)
                 calls += agent.run().cost.calls

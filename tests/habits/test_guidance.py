@@ -130,22 +130,62 @@ def test_a_value_is_copied_only_where_the_model_copied_it(tmp_path):
         assert [paid for paid, _ in Office(agent).amounts(20, 800, 700)] == [20, 500, 500]
 
 
-def test_a_code_counts_as_an_identifier_once_five_have_differed(office):
-    calls = [office.claim(f':amount 20 ; :ref "R-{number}"')[-1] for number in (*range(100, 107), "X107", 250_000)]
-    assert calls == [1, 1, 1, 1, 1, 0, 0, 1, 1]
+def calls_for(office, numbers, facts=":amount 20"):
+    return [office.claim(f'{facts} ; :ref "R-{number}"')[-1] for number in numbers]
+
+
+def test_a_code_counts_as_an_identifier_once_ten_have_differed(office):
+    assert calls_for(office, (*range(100, 112), "X107")) == [*[1] * 10, 0, 0, 1]
+
+
+def test_what_is_learned_of_a_code_holds_for_every_kind_of_case(office):
+    calls_for(office, range(100, 110))
+    assert calls_for(office, (110, 111), ":amount 20 ; :urgent true") == [1, 0]
+
+
+def test_a_code_that_comes_twice_in_any_kind_of_case_is_no_identifier(office):
+    calls_for(office, range(100, 110))
+    assert calls_for(office, (110, 111, 100, 112), ":amount 20 ; :urgent true") == [1, 0, 1, 1]
+
+
+def test_a_range_serves_codes_of_a_new_length_once_every_step_was_taken_with_one(office):
+    for numbers, amount in ((range(10, 18), 20), ([18], 400), ([19], 900)):
+        calls_for(office, numbers, f":amount {amount}")
+    amounts = {100: 30, 101: 50, 102: 900, 103: 300}
+    assert [calls_for(office, [n], f":amount {amount}") for n, amount in amounts.items()] == [[1], [1], [1], [0]]
+
+
+def test_a_length_that_the_model_heeds_keeps_cases_apart(tmp_path):
+    def answer(prompt):
+        name = re.search(r"For: (\S+)", prompt.text)[1]
+        return "Pay" if amount_in(prompt) <= 500 and re.search(rf'{name} :ref "R-\d{{3}}"', prompt.text) else "Escalate"
+
+    usual = zip(range(100, 110), (20, 40, 900) * 4, strict=False)
+    with make_agent(tmp_path, CLAIMS, model=ScriptedModel(answer)) as agent:
+        office = Office(agent)
+        for number, amount in (*usual, (10, 30), (11, 100), (110, 200), (12, 25), (1000, 30), (111, 300)):
+            outcome, _ = office.claim(f':amount {amount} ; :ref "R-{number}"')
+            assert (outcome == "Paid") == (amount <= 500 and 100 <= number < 1000)
+
+
+@pytest.mark.parametrize("name", ["ref", "orderRef", "order_reference"])
+def test_a_code_whose_property_the_guidance_names_is_always_judged(tmp_path, name):
+    with make_agent(tmp_path, CLAIMS.replace("or odd", "or whose reference ends in 7"), model=judge()) as agent:
+        office = Office(agent)
+        assert {office.claim(f':amount 20 ; :{name} "R-{number}"')[-1] for number in range(18, 30)} == {1}
 
 
 def test_a_code_that_the_guidance_speaks_of_and_prose_never_do(tmp_path):
     with make_agent(tmp_path, CLAIMS.replace("or odd", "or on CC-13"), model=judge()) as agent:
         office = Office(agent)
-        assert {office.claim(f':amount 20 ; :centre "CC-{number}"')[-1] for number in range(20, 28)} == {1}
-        assert {office.claim(f':amount 20 ; :note "Taxi {number}"')[-1] for number in range(20, 28)} == {1}
+        assert {office.claim(f':amount 20 ; :centre "CC-{number}"')[-1] for number in range(20, 32)} == {1}
+        assert {office.claim(f':amount 20 ; :note "Taxi {number}"')[-1] for number in range(20, 32)} == {1}
 
 
 def test_identifiers_that_agreed_must_agree(office):
-    pairs = [*((number, number) for number in range(10, 16)), (16, 17)]
+    pairs = [*((number, number) for number in range(10, 21)), (21, 22)]
     calls = [office.claim(f':amount 20 ; :payTo "DE{a}" ; :onFile "DE{b}"')[-1] for a, b in pairs]
-    assert calls == [1, 1, 1, 1, 1, 0, 1]
+    assert calls == [*[1] * 10, 0, 1]
 
 
 @pytest.mark.parametrize(("guidance", "calls"), [("odd", [1, 0, 1]), ("dated after 2026-05-15", [1, 1, 1])])
