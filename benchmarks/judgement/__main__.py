@@ -1,6 +1,6 @@
 """How often a real model chooses rightly from the engine's prompt, beside a plain one that is handed the deciding fact.
 
-python -m benchmarks.judgement --model NAME --url URL [--crowd N] [--every N]
+python -m benchmarks.judgement --model NAME --url URL [--trades tuning|aside] [--crowd N] [--every N]
 """
 
 import argparse
@@ -17,10 +17,10 @@ from bdi_engine import Agent
 from bdi_engine.deliberation.chat import ChatModel
 from bdi_engine.deliberation.model import Prompt, strict_object
 from bdi_engine.testing import ScriptedModel
-from benchmarks.judgement.cases import CASES, Case
+from benchmarks.judgement.cases import ASIDE, CASES, TUNING, Case
 from benchmarks.table import print_rows
 
-_AT_ONCE = 4
+_AT_ONCE = 8
 _LABELS = "Goal:\nGuidance:\nFor:\n"  # of the lines that differ from case to case
 
 
@@ -52,17 +52,18 @@ def plain_prompt(case: Case, swapped: bool, crowd: int) -> Prompt:
 def score(model: ChatModel, asked: Sequence[tuple[Case, Prompt]]) -> list[object]:
     """Only a first answer counts, so a model that waits or looks closer is not right."""
 
-    def ask(case: Case, prompt: Prompt) -> tuple[str, int]:
+    def ask(case: Case, prompt: Prompt) -> tuple[str, bool, int]:
         reply, choice = model.reply(prompt), "wait"
         with suppress(ValueError):
             choice = json.loads(reply.text)["choice"]
-        return "right" if choice == case.right.name else "none" if choice == "wait" else "wrong", reply.prompt_tokens
+        verdict = "right" if choice == case.right.name else "none" if choice == "wait" else "wrong"
+        return verdict, choice == prompt.choices[0], reply.prompt_tokens
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        verdicts, tokens = zip(*pool.map(ask, *zip(*asked, strict=True)), strict=True)
+        verdicts, firsts, tokens = zip(*pool.map(ask, *zip(*asked, strict=True)), strict=True)
     counts = Counter(verdicts)
     right = f"{counts['right']} of {len(asked)} ({counts['right'] / len(asked):.0%})"
-    return [right, counts["wrong"], counts["none"], f"{median(tokens):.0f}"]
+    return [right, counts["wrong"], counts["none"], sum(firsts), f"{median(tokens):.0f}"]
 
 
 def fixed_tokens(model: ChatModel, prompts: Sequence[Prompt]) -> int:
@@ -78,7 +79,7 @@ def main(model: ChatModel, cases: Sequence[Case], crowd: int) -> None:
 
     both = {"The engine's": asked(engine_prompt), "The newest seven" if crowd else "Plain": asked(plain_prompt)}
     rows = ([name, *score(model, some)] for name, some in both.items())
-    print_rows(["Prompt", "Right", "Wrong", "No choice", "Median tokens"], rows)
+    print_rows(["Prompt", "Right", "Wrong", "No choice", "First option", "Median tokens"], rows)
     print("Fixed tokens:", fixed_tokens(model, [prompt for _, prompt in both["The engine's"]]))
 
 
@@ -86,7 +87,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
     parser.add_argument("--url", required=True)
+    parser.add_argument("--trades", choices=("tuning", "aside"), help="take only this half of the trades")
     parser.add_argument("--crowd", type=int, default=0, help="ordinary things around each deciding fact")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth case")
     options = parser.parse_args()
-    main(ChatModel(options.model, options.url, timeout=600), CASES[:: options.every], options.crowd)
+    cases = {None: CASES, "tuning": TUNING, "aside": ASIDE}[options.trades]
+    main(ChatModel(options.model, options.url, timeout=600), cases[:: options.every], options.crowd)

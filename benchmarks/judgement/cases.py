@@ -306,8 +306,7 @@ def _library() -> list[Case]:
     ])  # fmt: skip
 
 
-CASES = [
-    case
-    for trade in (_payables, _maintenance, _catering, _returns, _freight, _helpdesk, _farming, _library)
-    for case in trade()
-]
+# Try changes to the prompt on the first half only, so that the second can show whether a gain is real.
+TUNING = [*_payables(), *_catering(), *_freight(), *_farming()]
+ASIDE = [*_maintenance(), *_returns(), *_helpdesk(), *_library()]
+CASES = [*TUNING, *ASIDE]
