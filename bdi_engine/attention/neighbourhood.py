@@ -25,8 +25,6 @@ from bdi_engine.beliefs.hub_index import INCOMING, HubIndex, Kind, class_of, pro
 from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time
 from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal, time_literal
 
-__all__ = ["Neighbour", "NeighbourSearch", "Neighbourhood"]
-
 LINKS = 3
 
 _MOST_READ = 96  # members of small groups, at each step
@@ -80,10 +78,6 @@ class NeighbourSearch:
         compare([near for group in groups for near in group.members], self._now)
         neighbours = weigh(groups, self.topic, self._arrival)
         return Neighbourhood(neighbours, sorted(self._groups, key=lambda group: -group.nearness), self._cut)
-
-    def statements_of(self, near: Neighbour) -> list[Triple]:
-        """Return what is said of a neighbour, without the values that are neighbours themselves."""
-        return near.statements
 
     def unread(self, groups: Iterable[Group]) -> Iterator[Neighbour]:
         """Yield more members of those groups that have texts and were not read whole, the latest first."""
