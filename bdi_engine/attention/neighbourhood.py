@@ -23,7 +23,7 @@ from bdi_engine.attention.topic import Topic
 from bdi_engine.attention.weighing import weigh
 from bdi_engine.beliefs.hub_index import INCOMING, HubIndex, Kind, class_of, profiles_of
 from bdi_engine.beliefs.profile import FEW, Look, Profile, is_time
-from bdi_engine.rdf.terms import RDF, RDFS, Term, Triple, is_literal, time_literal
+from bdi_engine.rdf.terms import RDF, RDFS, Term, is_literal, time_literal
 
 LINKS = 3
 
