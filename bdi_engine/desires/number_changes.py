@@ -70,7 +70,9 @@ class GoalWatch(Watch):
 
     def note_cost(self, rows: int) -> None:
         goal = self.goal
-        for number in self._unindexed(rows) if not goal.schedule else ():
+        if goal.schedule:
+            return
+        for number in self._unindexed(rows):
             formulas = (formula.reads for formula in (goal.urgency, goal.deadline) if formula)
             if number.dependents.isdisjoint(set(goal.for_each).union(*formulas)):
                 self.indexes[number.step] = ThresholdIndex(number, [()], 2 * self.desires.beliefs.current.size)

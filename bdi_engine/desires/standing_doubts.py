@@ -98,6 +98,8 @@ def _timer(goal: Goal, key: Key) -> TimerRow:
 def _keys_reached(goal: Goal, both: EvaluationContext, delta: Delta) -> Iterator[Bindings]:
     key = frozenset(goal.for_each)
     for pattern, given in ((goal.when, frozenset[str]()), (goal.achieved, key)):
+        if pattern is None:
+            continue
         for gains in (True, False):
-            for seed in pattern.seeds(both, delta, gains=gains, given=given) if pattern else ():
-                yield from pattern.reach(both, seed, key) if pattern else ()
+            for seed in pattern.seeds(both, delta, gains=gains, given=given):
+                yield from pattern.reach(both, seed, key)

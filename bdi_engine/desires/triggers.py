@@ -156,16 +156,12 @@ class TriggerMatcher:
             found: set[Term] = set()
             if goal.when and self._wait_index.count(tracked(goal)):
                 watch = self._watch_goal(goal, goal.when, both, delta)
-                found |= self._find(
-                    goal, goal.when, both, chain(watch.crossed(), watch.all_seeds(gains=False)), [tracked(goal)]
-                )
-            for gains in (False, True) if goal.achieved else ():
-                seeds = (
-                    goal.achieved.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
-                    if goal.achieved
-                    else ()
-                )
-                found |= self._find(goal, goal.achieved, both, seeds, [tracked(goal)])
+                seeds = chain(watch.crossed(), watch.all_seeds(gains=False))
+                found |= self._find(goal, goal.when, both, seeds, [tracked(goal)])
+            if goal.achieved:
+                for gains in (False, True):
+                    changed_seeds = goal.achieved.seeds(both, delta, gains=gains, given=frozenset(goal.for_each))
+                    found |= self._find(goal, goal.achieved, both, changed_seeds, [tracked(goal)])
             affected = list(map(self._desires.get, sorted(found)))
             if goal.when and any(has_datatype(thing) for desire in affected for thing in desire.key):
                 self._note_spellings(goal, goal.when, goal.when.seeds(both, delta, gains=True))

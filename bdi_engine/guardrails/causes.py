@@ -44,6 +44,7 @@ def causes_of(validator: Validator, result: Result) -> set[Hashable]:
 def _read(validator: Validator, shapes: list[Term], nodes: list[Term]) -> set[Triple]:
     """Return the statements that validating these nodes against these shapes reads."""
     validator.view.read.clear()
+    thorough = validator.reading_all()
     for shape, node in product(shapes, nodes):
-        validator.reading_all().results(shape, node)
+        thorough.results(shape, node)
     return set(validator.view.read)

@@ -171,9 +171,9 @@ class TaskExecutor:
         steps = differences(self._beliefs, frame.readings, plan, task, frame.bindings)
         effects = self._moved(Effects.of(task, frame.bindings, frame.forms, key, final=False), steps, {})
         before = effects.present_values(self._beliefs)
-        if stop := self._check(desire, frame, effects, steps) or self._check_bookings(
-            desire, frame, plan, effects, steps, later
-        ):
+        if stop := self._check(desire, frame, effects, steps):
+            return stop
+        if later and (stop := self._check_bookings(desire, frame, plan, effects, steps, later)):
             return stop
         if task.call is None:
             action, desire.proposal = self._new_action(frame, task, "done"), None
@@ -294,9 +294,11 @@ class TaskExecutor:
         later: Sequence[Task],
     ) -> Interruption | None:
         """Check the effects of the tasks that only write down what a call has done, each on top of those before."""
-        readings, steps, own = deepcopy(frame.readings) if later and self._guardrails else [], dict(steps), steps
-        bookings = takewhile(lambda task: task.only_writes and not (task.requires or task.uses), later)
-        for number, task in enumerate(bookings if self._guardrails else ()):
+        bookings = list(takewhile(lambda task: task.only_writes and not (task.requires or task.uses), later))
+        if not (bookings and self._guardrails):
+            return None
+        readings, own, steps = deepcopy(frame.readings), steps, dict(steps)
+        for number, task in enumerate(bookings):
             if task.retracts and not task.retracts.reads <= frame.bindings.keys():
                 break
             note_differences(readings, own)

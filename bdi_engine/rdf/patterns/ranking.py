@@ -42,9 +42,9 @@ class Ranking:
 
     def note_solved(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> None:
         """Note that the pattern was solved whole. The second time that it has many candidates, keep them in order."""
-        for frame in (
-            self._frames(Scope(evaluation), given) if max(found.width, len(found.solutions)) > views.LARGE else ()
-        ):
+        if max(found.width, len(found.solutions)) <= views.LARGE:
+            return
+        for frame in self._frames(Scope(evaluation), given):
             if self._subjects.isdisjoint(frame.hints) and self._view.is_asked_again(frame):
                 self._view.collect(frame)
 
