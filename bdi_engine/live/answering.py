@@ -85,7 +85,7 @@ def _answer(follower: Follower, request: bytes, limits: Limits) -> bytes:
         return answer
     except BdiError as error:
         return pickle.dumps(error)
-    except MemoryError:
+    except (MemoryError, ConnectionError):  # these end the process; the second says that the asker is gone
         raise
     except Exception as error:
         logging.getLogger("bdi_engine").exception("The engine failed.")
