@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from bdi_engine.definition.differences import differences_of
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
@@ -123,7 +124,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
     frame = structs.replace(old, completed=kept, resumed_by=word, episode=None, finished=False, state=State.READY)
     frame.unwinding = frame.undoing = frame.undo_failure = None
     if not old.stalled:
-        del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
+        del kept[max(number for number, done in enumerate(kept) if done.standing or _counts(plan, done)) + 1 :]
         step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
         frame.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
     evidence = {**record.journal.intentions[old.intention].evidence.read(), "resumes": old.intention}
@@ -146,6 +147,11 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         frame.episode.checked = len(kept) - (not old.stalled)
     _go_on(desires, frame)
     return frame
+
+
+def _counts(plan: Plan, done: Completed) -> bool:
+    """Return whether a task has added to a number or taken from it, for good."""
+    return not (done.is_undone or (task := plan.tasks[done.step]).may_remain) and bool(differences_of(plan, task))
 
 
 def _go_on(desires: Desires, frame: IntentionFrame) -> None:

@@ -4,21 +4,19 @@ Patterns are solved again in a view of the world without the changes that are no
 its subgoals', and those that they waited for.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
 
 from bdi_engine.definition.model import Plan, Task
 from bdi_engine.desires.approval_checks import acts
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.availability import steps_in, uses_of
 from bdi_engine.desires.coverage import coverage_of, is_quantity
-from bdi_engine.desires.desire import Desire, IntentionFrame, Json, bindings_for, key_in
+from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import why_stopped
-from bdi_engine.desires.proposals import statements_in
-from bdi_engine.journal.node_names import number_of
+from bdi_engine.intentions.history import History, Read, Written, effects_of, history_of, work_for
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.equality import normal_form
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution, by_text
@@ -51,35 +49,14 @@ class Review:
     expected: set[tuple[Term, Term]] = field(default_factory=set)  # the subjects and properties that it saw as before
 
 
-class _Match(NamedTuple):
-    """What a pattern matched for an intention."""
-
-    pattern: Pattern
-    given: Bindings
-    values: Bindings
-    statements: list[Triple]
-    is_awaited: bool = False
-    is_in_scope: bool = False  # the current task sees its values
-
-
-class _Effects(NamedTuple):
-    """What a task changed."""
-
-    asserted: list[Triple]
-    retracted: list[Triple]
-
-
-_History = Sequence[_Match | _Effects]
-
-
 def review(desires: Desires, desire: Desire) -> Review:
     """Check an intention that has paused, and whose next task is about to act. An undo is never held back."""
     frame, plan = desire.frame, desires.plan_of(desire)
     if not frame or frame.unwinding or frame.call or desire.ending or not (task := frame.task(plan)):
         return Review()
-    history = list(_history(desires, desire, frame, plan))
+    history = list(history_of(desires, desire, frame, plan))
     context, ahead = history[0], frame.tasks_ahead(plan)
-    assert isinstance(context, _Match)
+    assert isinstance(context, Read)
     evaluation, expected = _without_expected(desires, desire, context, history[1:])
     solutions = _solve(desires, plan.context, evaluation, context.given)
     is_ambiguous = not plan.order_by and ambiguous_arguments(desires, ahead, solutions)
@@ -88,9 +65,9 @@ def review(desires: Desires, desire: Desire) -> Review:
     renewal = Review(Remedy.RENEW, changes, None, solution, context.values, expected)
     arguments = passed_variables(desires, [task]).union(task.opens if acts(task) else ())
     is_shared = solution is not None and all(is_shared_figure(desires, [desire], *item) for item in changes.items())
-    outdated = set() if is_shared or not solution else _outdated(plan, desire, context, solution)
+    outdated = set() if is_shared or not solution else _outdated(desires, desire, context, solution)
     was_approved = any(plan.tasks[done.step].needs_approval for done in frame.completed)
-    is_built_on = (was_approved and not is_shared) or _has_read(history[1:], outdated)
+    is_built_on = (was_approved and not is_shared) or _has_read(desires, history[1:], outdated)
     can_renew = not (frame.stalled or is_built_on) and changes.keys().isdisjoint(_used(desires, frame, plan))
     under_way = list(_with_subgoals(desires, desire))
 
@@ -164,23 +141,25 @@ def is_shared_figure(desires: Desires, members: Iterable[Desire], name: str, ter
     return all(term and is_quantity(term) for term in terms) and not any(name in names for names in own)
 
 
-def _outdated(plan: Plan, desire: Desire, context: _Match, solution: Solution) -> set[Triple]:
+def _outdated(desires: Desires, desire: Desire, context: Read, solution: Solution) -> set[Triple]:
     """Return what the context read about the desire's things, of each property that now has other values."""
-    places = {one[:2] for one in set(context.statements) ^ set(solution.listed)}
-    coverage = coverage_of(plan, desire.goal.for_each)
-    return {one for one in context.statements if one[:2] in places and coverage.covers(one, context.values)}
+    read = context.all_statements(desires.record.journal)
+    places = {one[:2] for one in read ^ set(solution.statements)}
+    coverage = coverage_of(desires.plan_of(desire), desire.goal.for_each)
+    return {one for one in read if one[:2] in places and coverage.covers(one, context.values)}
 
 
-def _has_read(history: _History, statements: set[Triple]) -> bool:
-    return any(isinstance(event, _Match) and not statements.isdisjoint(event.statements) for event in history)
+def _has_read(desires: Desires, history: History, statements: set[Triple]) -> bool:
+    reads = (event for event in history if statements and isinstance(event, Read))
+    return any(not statements.isdisjoint(read.all_statements(desires.record.journal)) for read in reads)
 
 
-def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[str], first: int = 0) -> Review:
+def _unbelieved(desires: Desires, desire: Desire, history: History, names: set[str], first: int = 0) -> Review:
     """Find those of these values that their patterns would no longer give, whatever has become of their conditions."""
     assert desire.frame
     found, bindings, plan = Review(Remedy.ASK), desire.frame.bindings, desires.plan_of(desire)
     for place, match in list(enumerate(history))[first:]:
-        if not (isinstance(match, _Match) and match.is_in_scope):
+        if not (isinstance(match, Read) and match.is_in_scope):
             continue
         read = (names & match.pattern.binds) - match.given.keys()
         if place and _still_holds_for_differences(desires, desire, match, history[place + 1 :]):
@@ -197,7 +176,7 @@ def _unbelieved(desires: Desires, desire: Desire, history: _History, names: set[
     return found
 
 
-def _still_holds_for_differences(desires: Desires, desire: Desire, match: _Match, since: _History) -> bool:
+def _still_holds_for_differences(desires: Desires, desire: Desire, match: Read, since: History) -> bool:
     """Return whether a pattern gave the tasks ahead a difference to apply, and would still give them the same."""
     assert desire.frame
     plan = desires.plan_of(desire)
@@ -211,12 +190,12 @@ def _still_holds_for_differences(desires: Desires, desire: Desire, match: _Match
 
 
 def _without_expected(
-    desires: Desires, desire: Desire, match: _Match, since: _History
+    desires: Desires, desire: Desire, match: Read, since: History
 ) -> tuple[EvaluationContext, set[tuple[Term, Term]]]:
     """Return the world with the intention's own and awaited changes since a match taken back, and where those were."""
     world, functional, read = desires.beliefs.world, desires.beliefs.current.functional, set(match.statements)
     gone = {statement for statement in read if statement not in world}
-    effects = [event for event in since if isinstance(event, _Effects)]
+    effects = [event for event in since if isinstance(event, Written)]
     asserted, retracted = {one for e in effects for one in e.asserted}, {one for e in effects for one in e.retracted}
     restored, hidden, places = gone & retracted, asserted - read, set[tuple[Term, Term]]()
     for s, p, o in asserted - retracted:
@@ -228,7 +207,7 @@ def _without_expected(
             restored -= {one for one in gone if one[:2] == (s, p)}
     assert desire.frame
     passed = passed_variables(desires, desire.frame.tasks_ahead(desires.plan_of(desire)))
-    for wait in (event for event in since if isinstance(event, _Match) and event.is_awaited):
+    for wait in (event for event in since if isinstance(event, Read) and event.is_awaited):
         # A wait that ends because an argument was corrected does not excuse a call with the old one.
         guarded = _leading_to(match, passed, wait.pattern.variables & wait.given.keys())
         for place in {one[:2] for one in (*gone, *wait.statements) if match.pattern.touched_by({one[1]})}:
@@ -243,7 +222,7 @@ def _without_expected(
     return evaluation.over(Overlay(evaluation.world, restored, hidden)), {one[:2] for one in (*restored, *hidden)}
 
 
-def _leading_to(match: _Match, names: set[str], apart_from: Collection[str]) -> Pattern:
+def _leading_to(match: Read, names: set[str], apart_from: Collection[str]) -> Pattern:
     """Return the triple patterns that lead to these variables' values, other than by way of the excepted ones."""
     parts = [part for part in walk(match.pattern.tree) if isinstance(part, Atom | Bind | Select)]
     needed, atoms = set(names), set[Atom]()
@@ -255,7 +234,7 @@ def _leading_to(match: _Match, names: set[str], apart_from: Collection[str]) -> 
     return Pattern(" ".join(sorted(map(sparql, atoms))), {})
 
 
-def _waited_for(desires: Desires, wait: _Match, place: tuple[Term, Term], before: list[Triple]) -> bool:
+def _waited_for(desires: Desires, wait: Read, place: tuple[Term, Term], before: list[Triple]) -> bool:
     """Return whether a wait would not have ended, had one property of one subject stayed as it was."""
     evaluation = desires.evaluation
 
@@ -264,73 +243,6 @@ def _waited_for(desires: Desires, wait: _Match, place: tuple[Term, Term], before
         return bool(wait.pattern.solve(evaluation.over(then), wait.given).solutions)
 
     return ends_with(wait.statements) and not ends_with([*before, *(s for s in wait.statements if s[:2] != place)])
-
-
-def _history(desires: Desires, desire: Desire, frame: IntentionFrame, plan: Plan) -> Iterator[_Match | _Effects]:
-    """Yield what an intention has read and changed, in order. The first is its context, as it was last read."""
-    journal = desires.record.journal
-    stored = (journal.actions[done.action].evidence for done in frame.completed)
-    parts: list[list[Json]] = [*(evidence.read() if evidence else [] for evidence in stored), frame.evidence]
-    evidence = journal.intentions[frame.intention].evidence.read()
-    known, read = evidence["values"], statements_in(evidence)
-    for renewal in (part for each in parts for part in each if part.get("part") == "context"):
-        places = {one[:2] for one in statements_in(renewal)}
-        known, read = renewal["values"], [*(one for one in read if one[:2] not in places), *statements_in(renewal)]
-    yield _Match(plan.context, desire.bindings, known, read, is_in_scope=True)
-    for done, evidence_parts in zip(frame.completed, parts, strict=False):
-        task = plan.tasks[done.step]
-        yield from _matches(desires, task, evidence_parts, known, done.subgoal, is_in_scope=not task.uses)
-        yield from _effects(desires, done.action)
-        known = done.bindings_after
-    yield from _matches(desires, plan.tasks[frame.step], frame.evidence, known, frame.subgoal, is_in_scope=True)
-
-
-def _matches(
-    desires: Desires, task: Task, evidence: list[Json], known: Bindings, subgoal: Term | None, *, is_in_scope: bool
-) -> Iterator[_Match | _Effects]:
-    """Yield what one task has read, and all that its subgoal has read, changed and brought about."""
-    patterns = {"with": task.given, "waitFor": task.wait_for, "requires": task.requires}
-    for part in evidence:
-        if "values" in part and (pattern := patterns.get(part.get("part", ""))):
-            given = {name: term for name, term in part["values"].items() if known.get(name) == term}
-            yield _Match(pattern, given, part["values"], statements_in(part), pattern is task.wait_for, is_in_scope)
-            known = part["values"]
-    if subgoal:
-        yield from _work_for(desires, desires.get(subgoal))
-    if subgoal and (goal := desires.get(subgoal).goal).achieved and (key := key_in(goal, known)) is not None:
-        given = bindings_for(goal, key)
-        for met in goal.achieved.solve(desires.evaluation, given).solutions[:1]:
-            yield _Match(goal.achieved, given, met.named, list(met.statements), is_awaited=True)
-
-
-def _work_for(desires: Desires, subgoal: Desire, above: Collection[Term] = ()) -> Iterator[_Match | _Effects]:
-    """Yield what has been read and changed for a subgoal. Once it has ended, only the record knows."""
-    journal = desires.record.journal
-    for intention in journal.intentions.where(desire=subgoal.iri):
-        plan = desires.versions.plan(intention.version, subgoal.goal.iri, intention.plan)
-        tasks, context = {task.iri: task for task in plan.tasks_and_undos}, intention.evidence.read()
-        known = context["values"]
-        yield _Match(plan.context, subgoal.bindings, known, statements_in(context))
-        execution = next(journal.executions.where(intention=intention.iri))
-        for action in sorted(journal.actions.where(execution=execution.iri), key=lambda row: number_of(row.iri)):
-            evidence = action.evidence.read() if action.evidence else []
-            yield from _matches(desires, tasks[action.task], evidence, known, None, is_in_scope=False)
-            yield from _effects(desires, action.iri)
-        if (frame := subgoal.frame) and frame.intention == intention.iri and (task := frame.task(plan)):
-            yield from _matches(desires, task, frame.evidence, known, None, is_in_scope=False)
-        for link in journal.subgoals.where(intention=intention.iri):
-            if link.desire not in above:
-                yield from _work_for(desires, desires.get(link.desire), {*above, subgoal.iri})
-
-
-def _effects(desires: Desires, action: Term) -> Iterator[_Effects]:
-    belief_base, journal = desires.beliefs.belief_base, desires.record.journal
-    if journal.actions[action].called or any(journal.sent.where(cause=action)):
-        yield _Effects([], [])  # a call or a message changes the world outside, even one that may remain
-    for state in journal.world_states.where(effect_of=action):
-        begun = (belief_base.belief(iri) for iri in belief_base.generated_for(state.iri))
-        ended = [statement for _, statement in belief_base.ended_by(state.iri)]
-        yield _Effects([statement for belief in begun for statement in belief.statements], ended)
 
 
 # What can be done about it
@@ -366,17 +278,17 @@ def _can_start_over(
     steps = [(plan.tasks[done.step].undo, done.action, done.subgoal) for done in frame.completed]
     for undo, action, iri in [*steps, (None, None, frame.subgoal)]:
         subgoal = desires.get(iri) if iri else None
-        work = [*(_effects(desires, action) if action else ()), *(_work_for(desires, subgoal) if subgoal else ())]
-        if not all(_takes_back(undo, event) for event in work if isinstance(event, _Effects)):
+        work = [*(effects_of(desires, action) if action else ()), *(work_for(desires, subgoal) if subgoal else ())]
+        if not all(_takes_back(undo, event) for event in work if isinstance(event, Written)):
             return False
         # An achieved subgoal is not pursued again for the same key, so it would never see the new values.
         is_kept = subgoal and subgoal.status in (Status.ACHIEVED, Status.FAILED) and not undo
-        if is_kept and subgoal and subgoal.bindings.keys().isdisjoint(changed) and _has_read(work, outdated):
+        if is_kept and subgoal and subgoal.bindings.keys().isdisjoint(changed) and _has_read(desires, work, outdated):
             return False
     return True
 
 
-def _takes_back(undo: Task | None, effects: _Effects) -> bool:
+def _takes_back(undo: Task | None, effects: Written) -> bool:
     """Return whether there is an undo, and it sets again every figure that the effects have moved."""
     moved = {one[:2] for one in effects.asserted if is_quantity(one[2])} & {one[:2] for one in effects.retracted}
     return undo is not None and (bool(undo.subgoal) or {place[1] for place in moved} <= undo.writes)

@@ -442,3 +442,50 @@ def test_a_cancelled_action_is_in_doubt_and_others_are_served(tmp_path):
     clerk = Clerk(tmp_path, 'eng:call "cancelled"', context="?x :state :Open")
     assert clerk.sees(":b :state :Open .") == ["served"]
     assert clerk.statuses() == ["in-doubt"]
+
+
+@pytest.mark.parametrize("lines", [3, 100])
+def test_a_subgoal_that_checked_a_total_is_not_passed_off_as_having_seen_the_new_one(tmp_path, lines):
+    total = "{ SELECT ?x (SUM(?n) AS ?%s) { ?x :line ?l . ?l :net ?n } GROUP BY ?x }"
+    check = subgoal('eng:assert "?x :stage :Checked"', more=f'eng:context "{total % "sum"} FILTER(?sum < 9000)" ;')
+    context = f"?x :from/:iban ?iban {total % 'amount'}"
+    clerk = Clerk(tmp_path, "eng:subgoal :Sub", WAIT, PAY, context=context, others=check)
+    invoice = "".join(f":a :line :l{n} . :l{n} :net {50 + n % 50} . " for n in range(1, lines)) + ":a :line :l0 ."
+    clerk.sees(invoice, ":l0 :net 1 .")
+    assert clerk.sees(invoice, ":l0 :net 2 .", DELIVERED) == []
+    assert clerk.statuses() == ["unapproved", "achieved"]
+
+
+APPROVED_PAY = f"{PAY} ; eng:needsApproval true"
+
+
+@pytest.mark.parametrize("in_subgoal", [False, True])
+def test_a_fresh_try_that_would_debit_twice_must_be_meant(tmp_path, in_subgoal):
+    tasks, context = (DEBIT, APPROVED_PAY), f"{CONTEXT} {FUNDS}"
+    others = subgoal(*tasks, more=f'eng:context "{context}" ;') * in_subgoal
+    clerk = Clerk(tmp_path, *(["eng:subgoal :Sub"] if in_subgoal else tasks), context=context, others=others)
+    clerk.funds(1000)
+    clerk.sees()
+    clerk.say("reject", ":a")
+    clerk.run()
+    with pytest.raises(InputError, match=r"changed :balance, and no undo .* --again"):
+        clerk.say("retry", ":a")
+    clerk.run()
+    assert clerk.values(":Bank :balance ?x") == [750]
+    clerk.say("retry", ":a", again=True)
+    clerk.run()
+    assert clerk.values(":Bank :balance ?x") == [500]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "left"),
+    [([f"{DEBIT} ; {CREDIT}"], 750), ([ORDER, DEBIT], 750), ([f"{DEBIT} ; eng:mayRemain true"], 500)],
+)
+def test_a_retry_makes_a_debit_again_only_if_it_was_undone_or_may_remain(tmp_path, tasks, left):
+    clerk = Clerk(tmp_path, *tasks, APPROVED_PAY, context=f"{CONTEXT} {FUNDS}")
+    clerk.funds(1000)
+    clerk.sees()
+    for verb in ("reject", "retry", "approve"):
+        clerk.say(verb, ":a")
+        clerk.run()
+    assert (clerk.calls[-1], clerk.values(":Bank :balance ?x")) == ("pay 250 OLD", [left])
