@@ -113,7 +113,7 @@ def reject(
 
 def retry(
     thing: Thing,
-    again: Annotated[bool, flag("--again", "Start over even if a call succeeded. It is made a second time.")] = False,
+    again: Annotated[bool, flag("--again", "Start over, even if that repeats a call or a debit.")] = False,
     replan: Annotated[bool, flag("--replan", "Move a plan that is under way to the agent's new version.")] = False,
     fingerprint: Fingerprint = None,
     by: By = None,

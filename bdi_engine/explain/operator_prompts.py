@@ -20,7 +20,7 @@ from bdi_engine.explain.verdicts import verdicts
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.intentions.approval import proposal_is_outdated
 from bdi_engine.intentions.fingerprints import fingerprint_of
-from bdi_engine.intentions.retrying import other_plan
+from bdi_engine.intentions.retrying import counted_again, other_plan
 from bdi_engine.intentions.typed_results import awaited_results
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.rdf.patterns.pattern import by_text
@@ -124,7 +124,11 @@ class OperatorPrompts:
 
     def failed(self, desire: Desire) -> tuple[str, list[Step]]:
         outcome = Step("failure", sentence(capitalised(self._journal.desires[desire.iri].outcome or "")))
-        return "has failed", [outcome, command("retry", self._name(desire))]
+        retry = command("retry", self._name(desire))
+        if not (counted := counted_again(self._desires, desire)):
+            return "has failed", [outcome, retry]
+        retry.text, retry.facts["again"] = f"{retry.text} --again", True
+        return "has failed", [outcome, Step("warning", f"It {counted}"), retry]
 
     def add_fingerprint(self, desire: Desire, steps: list[Step]) -> None:
         """Add `--fingerprint` to the answering commands in `steps`. For a decision, also insert what is known."""

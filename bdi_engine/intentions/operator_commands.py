@@ -25,10 +25,9 @@ from bdi_engine.intentions.approval_lists import Approved, Refused, approval_of,
 from bdi_engine.intentions.call_log import end_uncertainty, unsure_since
 from bdi_engine.intentions.calls import desire_of, is_under_way
 from bdi_engine.intentions.fingerprints import fingerprint_of
-from bdi_engine.intentions.history import numbers_changed, work_for
 from bdi_engine.intentions.quorums import UnverifiedName, approvals_of, name_key, shortfalls, with_approvals
 from bdi_engine.intentions.replanning import Way, change_to, way_to_move
-from bdi_engine.intentions.retrying import asks_to_repeat, other_plan
+from bdi_engine.intentions.retrying import asks_to_repeat, counted_again, other_plan
 from bdi_engine.intentions.scope import step_named
 from bdi_engine.intentions.typed_results import awaited_results, given_results
 from bdi_engine.journal import columns
@@ -172,16 +171,15 @@ class OperatorCommands:
         # A failed subgoal is tried again through the desire that needed it.
         desire = self._only(thing, [desire for desire in found if not desire.only_for_parents] or found)
         self._check_fingerprint(desire, fingerprint)
-        counted = () if desire.has_standing_call else numbers_changed(work_for(self._desires, desire))
+        counted = counted_again(self._desires, desire)
         again &= desire.has_standing_call or bool(counted)
         if desire.retry:
             was_again = asks_to_repeat(self._journal.answers[desire.retry])
             return self._answered(desire, desire.retry, agrees=was_again == again)
         if counted and not again:
-            names = ", ".join(sorted(shorten(name, self._desires.record.prefixes()) for name in counted))
             raise InputError(
-                f"{self._title(desire)} has changed {names}, and no undo has put that back. Another try may count it "
-                "a second time. Correct the figure if need be, and give --again (in Python, again=True)."
+                f"{self._title(desire)} {counted} Correct the figure if need be, and give --again "
+                "(in Python, again=True)."
             )
         how = ", and will act a second time" if again else ", keeping the calls that stand" * desire.has_standing_call
         if desire.has_standing_call and desire.status is Status.UNCONFIRMED and not again:

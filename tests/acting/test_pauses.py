@@ -468,6 +468,7 @@ def test_a_fresh_try_that_would_debit_twice_must_be_meant(tmp_path, in_subgoal):
     clerk.sees()
     clerk.say("reject", ":a")
     clerk.run()
+    assert "--again" in str(clerk.say("status"))
     with pytest.raises(InputError, match=r"changed :balance, and no undo .* --again"):
         clerk.say("retry", ":a")
     clerk.run()

@@ -94,14 +94,14 @@ def test_a_receipt_stays_text(page, server):
 
 def test_a_second_call_is_named_as_one_and_two_people_do_not_make_a_third(page, server):
     tell(server, "D1", ":D1 a :Debt .", "unconfirmed")
-    dialog = press(page, server, "D1", "Call a second time")
-    expect(dialog.get_by_role("heading")).to_have_text("Make this call a second time?")
+    dialog = press(page, server, "D1", "Act a second time")
+    expect(dialog.get_by_role("heading")).to_have_text("Do this a second time?")
     server.http.post("/api/retry", json={"thing": "D1", "again": True}).raise_for_status()
     assert calls(server, "D1") == 2
     expect(dialog).to_contain_text("asked for another try")
     expect(dialog.get_by_role("button")).to_have_text("Close")
-    press(page, server, "D1", "Call a second time")
-    confirm(page, "Call a second time")
+    press(page, server, "D1", "Act a second time")
+    confirm(page, "Act a second time")
     eventually(lambda: calls(server, "D1") == 3)
 
 

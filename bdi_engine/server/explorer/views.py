@@ -35,7 +35,7 @@ _BUTTONS = {
     "approve": "Approve",
     "reject": "Reject",
     "retry": "Try again",
-    "retry --again": "Call a second time",
+    "retry --again": "Act a second time",
     "resolve --done": "It happened",
     "resolve --not-done": "It did not happen",
 }

@@ -9,7 +9,7 @@ const WORDS = {
   approve: ["Approve", "Approve this plan?", "Once it is approved, the agent makes these calls, on these values."],
   reject: ["Reject", "Reject this plan?", "The option is removed until these values change, and the choice is made again."],
   retry: ["Try again", "Try this again?", "No call that still stands is repeated."],
-  "retry --again": ["Call a second time", "Make this call a second time?", "The first call stands and is not undone, so it may take effect twice."],
+  "retry --again": ["Act a second time", "Do this a second time?", "What was done is not undone, so it may take effect twice."],
   "resolve --done": ["Record as done", "Did the call take effect?", "The agent then believes its effects, and does not call again."],
   "resolve --not-done": ["Record as not done", "Did the call have no effect?", "Check first: if it did take effect, another call would repeat that."],
 };
