@@ -81,7 +81,7 @@ class Journal(Tables):
         self._renews_projection = False
 
     def open_table(self, name: str, row_class: type[R]) -> Table[R]:
-        table = vars(self)[name] = Table(self.database, name, row_class, self.namespace)
+        table = vars(self)[name] = Table(self.database, self._terms, name, row_class, self.namespace)
         self._tables.append(table)
         return table
 
@@ -136,7 +136,7 @@ class Journal(Tables):
             if self.is_outdated:
                 raise StoreError("Another program has written to the store meanwhile. Nothing was committed.")
             for table in tables:
-                table.write(self._terms)
+                table.write()
             statements = [graph.write(self._terms) for graph in graphs]
             self.said.write(self._terms, anew=self._renews_projection and self.revision != EMPTY)
             self.words.write(self._terms)

@@ -3,9 +3,9 @@
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, lru_cache
-from itertools import chain, repeat
-from operator import attrgetter, is_
+from functools import cache, cached_property, lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from msgspec.structs import astuple, replace
@@ -21,8 +21,8 @@ from bdi_engine.journal.columns import (
     node_codec,
     to_json,
 )
-from bdi_engine.journal.database import NULL, Database
-from bdi_engine.journal.inserting import by_row, insert
+from bdi_engine.journal.database import Database
+from bdi_engine.journal.table_writer import TableWriter
 from bdi_engine.journal.terms import Terms, id_of, text_of
 
 R = TypeVar("R", bound=Row)
@@ -48,18 +48,14 @@ def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
 class Table(Generic[R]):
     """Rows by key, with a cache. Reads see uncommitted changes. A key of several fields is a tuple."""
 
-    def __init__(self, database: Database, name: str, row_class: type[R], namespace: str) -> None:
-        self.name, self.row_class, self._database, self._namespace = name, row_class, database, namespace
+    def __init__(self, database: Database, terms: Terms, name: str, row_class: type[R], namespace: str) -> None:
+        self.name, self.row_class, self._namespace = name, row_class, namespace
+        self._database, self._terms = database, terms
         self.columns = columns = columns_of(row_class)
         self._fields = tuple(column.name for column in columns)
         self._key_fields = self._fields[: row_class.KEY]
-        self._indexed = " ".join(row_class.INDEXES).split()
         self.key_of: Callable[[R], Any] = attrgetter(*self._key_fields)
         self._codecs = _codecs(row_class, namespace, for_backup=False)
-        self._encoders = [
-            (c.name, c.is_optional, c.type == Interned, self._codecs[c.name].encode if c.name in self._codecs else None)
-            for c in columns
-        ]
         self._decoders = [(self._fields.index(field), codec.decode) for field, codec in self._codecs.items()]
         self.changed: dict[Any, R | None] = {}  # None: deleted
         self._changed_by: dict[tuple[str, ...], tuple[Callable[[R], Any], dict[Any, dict[Any, R]]]] = {}
@@ -171,46 +167,13 @@ class Table(Generic[R]):
             self.changed[key] = None
         return rows
 
-    def write(self, terms: Terms) -> None:
+    def write(self) -> None:
         """Write the changes, inside the journal's transaction."""
-        rows = [astuple(row) for row in self.changed.values() if row is not None]
-        if len(rows) < len(self.changed) and not self._is_empty:
-            keys = [key if len(self._key_fields) > 1 else (key,) for key, row in self.changed.items() if row is None]
-            firsts = self._columns(keys, terms).values()
-            sql = f"DELETE FROM {self.name} WHERE ({_quoted(self._key_fields)}) = ({','.join('?' * len(firsts))})"
-            self._database.run_for_each(sql, by_row(firsts, len(keys)))
-        if rows:
-            then = "" if self._is_empty else _update_on_conflict(self._key_fields, self._fields_to_update())
-            insert(self._database, self.name, self._columns(rows, terms), len(rows), then)
+        self._writer.write(self.changed, self._cache, is_empty=self._is_empty)
 
-    def _fields_to_update(self) -> tuple[str, ...]:
-        """Leave out the indexed fields that no row changes, since SQLite would write a page of each index for them."""
-        cache, same = self._cache, self._indexed
-        for key, row in self.changed.items():
-            if old := cache.get(key):
-                same = [field for field in same if not row or getattr(old, field) == getattr(row, field)]
-            elif not (self._cache_is_whole or key in cache):
-                same = []
-            if not same:
-                break
-        return tuple([field for field in self._fields[len(self._key_fields) :] if field not in same])
-
-    def _columns(self, rows: Sequence[Sequence[Any]], terms: Terms) -> dict[str, Sequence[object]]:
-        """Encode rows, or their keys, as `insert` takes them."""
-        columns: dict[str, Sequence[object]] = {}
-        for (name, is_optional, is_interned, encode), given in zip(self._encoders, zip(*rows), strict=False):  # noqa: B905
-            if len(given) == 1 or (given[0] is given[-1] and all(map(is_, given, repeat(given[0])))):
-                if (value := given[0]) is None:
-                    columns[name] = (NULL,)
-                else:
-                    columns[name] = terms.ids((value,)) if is_interned else (encode(value) if encode else value,)
-            elif is_interned:
-                columns[name] = terms.ids(given)
-            elif is_optional:
-                columns[name] = [NULL if v is None else encode(v) if encode else v for v in given]
-            else:
-                columns[name] = list(map(encode, given)) if encode else given
-        return columns
+    @cached_property
+    def _writer(self) -> TableWriter:
+        return TableWriter(self._database, self._terms, self.name, self.row_class, self._codecs)
 
     def settle(self, *, in_a_run: bool) -> None:
         """Forget the changes, which have been committed."""
@@ -325,9 +288,3 @@ def _equal(row_class: type[Row], fields: Iterable[str]) -> str:
 def _select(table: str, row_class: type[Row], fields: tuple[str, ...], order: tuple[str, ...]) -> str:
     sql = f"SELECT {_read(row_class, row_class.__struct_fields__)} FROM {table} WHERE {_equal(row_class, fields)}"
     return f"{sql} ORDER BY {', '.join(order)}" if order else sql
-
-
-@cache
-def _update_on_conflict(key: tuple[str, ...], fields: tuple[str, ...]) -> str:
-    updates = ", ".join(f'"{field}" = excluded."{field}"' for field in fields)
-    return f"ON CONFLICT ({_quoted(key)}) DO {f'UPDATE SET {updates}' if updates else 'NOTHING'}"

@@ -63,6 +63,9 @@ class Terms:
             ids.new = []
         return found
 
+    def id(self, term: Term) -> int:
+        return (self._ids and self._ids.get(term)) or self.ids((term,))[0]
+
     def settle(self) -> None:
         """Keep the cache small between commits."""
         if self._ids and len(self._ids) > _CACHED_TERMS:
