@@ -11,8 +11,8 @@ from bdi_engine.beliefs.belief import NEVER
 from bdi_engine.definition.action_runner import ActionRunner
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.intentions.dispatcher import Call, Dispatcher, Ending, Item
+from bdi_engine.intentions.effect_recording import WAS_IN_DOUBT
 from bdi_engine.intentions.retrying import asks_to_repeat
-from bdi_engine.intentions.tasks import WAS_IN_DOUBT
 from bdi_engine.journal.node_names import number_of
 from bdi_engine.journal.schema import ActionRow, Resolution
 from bdi_engine.rdf.terms import Term

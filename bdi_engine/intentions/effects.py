@@ -12,7 +12,6 @@ from bdi_engine.definition.model import Task
 from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.guardrails.violation import Violation
-from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.decimals import padded, places_in
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.template import well_formed
@@ -87,6 +86,13 @@ class Effects:
                 retracts = [(s, p, now[0] if slot(s, p) == place else o) for s, p, o in retracts]
         return Effects(retracts, asserts, self.awaited)
 
+    def on_present_values(
+        self, beliefs: Beliefs, steps: Mapping[str, Difference], instead: Mapping[str, list[Term]] | None = None
+    ) -> "Effects":
+        """Return these effects with their differences applied to the present values, or to those given `instead`."""
+        values = {place: (instead and instead.get(place)) or values_in(beliefs, place) for place in steps}
+        return self.moved(steps, values) if steps else self
+
     def followed_by(self, later: "Effects", beliefs: Beliefs) -> "Effects":
         """Return these effects together with later ones, which may replace or retract what these assert."""
         functional, gone = beliefs.current.functional, set(later.retracts)
@@ -121,12 +127,9 @@ class Effects:
         """Return the asserted statements that are ill formed, or whose subject belongs to the record."""
         return [t for t in (*self.asserts, *self.awaited) if not well_formed(t) or beliefs.record.owns(t[0])]
 
-    def fault(self, beliefs: Beliefs, prefixes: Mapping[str, str]) -> str | None:
+    def fault(self, beliefs: Beliefs) -> str | None:
         """Return why these effects could not be believed as they stand, if they could not."""
-
-        def words(*terms: Term) -> str:
-            return " ".join(shorten(term, prefixes) for term in terms)
-
+        words = beliefs.record.shortened
         for triple in self.impossible(beliefs):
             return f"it would assert {words(*triple)}, which cannot be a statement of the world"
         for triple in self.retracts:

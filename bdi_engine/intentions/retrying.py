@@ -18,7 +18,6 @@ from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
 from bdi_engine.journal.schema import AnswerRow, ChoiceRow, Completed, State, Turn
-from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, is_literal
@@ -54,7 +53,7 @@ def counted_again(desires: Desires, desire: Desire) -> str | None:
     """Say which debits or credits a fresh try may repeat, if any. With a call standing, a retry keeps them."""
     if desire.has_standing_call or not (counted := numbers_changed(work_for(desires, desire))):
         return None
-    names = ", ".join(sorted(shorten(name, desires.record.prefixes()) for name in counted))
+    names = ", ".join(sorted(map(desires.record.shortened, counted)))
     return f"has changed {names}, and no undo has put that back. Another try may count it a second time."
 
 

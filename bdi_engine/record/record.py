@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import JustificationRow, PrefixRow, ProcessKind, ProcessRow, Tally, TallyRow
+from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.terms import (
     RDF,
     Term,
@@ -73,6 +74,11 @@ class Record:
         for name, base in (*self._prefixes_of("agent"), *BUILT_IN_PREFIXES.items(), *self._prefixes_of("load")):
             found.setdefault(name, base)
         return found
+
+    def shortened(self, *terms: Term) -> str:
+        """Return terms as a message shows them, with prefixes and with spaces between."""
+        prefixes = self.prefixes()
+        return " ".join(shorten(term, prefixes) for term in terms)
 
     def set_agent_prefixes(self, prefixes: Mapping[str, str]) -> None:
         if list(prefixes.items()) != self._prefixes_of("agent"):
