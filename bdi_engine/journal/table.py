@@ -36,9 +36,7 @@ def create_table(name: str, row_class: type[Row]) -> Iterator[str]:
     columns = columns_of(row_class)
     declared = ", ".join(f'"{c.name}" {c.sql_type}{"" if c.is_optional else " NOT NULL"}' for c in columns)
     key = _quoted(column.name for column in columns[: row_class.KEY])
-    # A table without row ids needs no index for its key, but long rows waste space in it.
-    is_narrow = row_class.IS_SHORT or not any(column.is_json for column in columns)
-    yield f"CREATE TABLE {name} ({declared}, PRIMARY KEY ({key})){' WITHOUT ROWID' * is_narrow}"
+    yield f"CREATE TABLE {name} ({declared}, PRIMARY KEY ({key})){'' if _has_row_ids(row_class) else ' WITHOUT ROWID'}"
     for fields in map(str.split, row_class.INDEXES):
         is_sparse = any(column.is_optional for column in columns if column.name == fields[0])
         condition = f' WHERE "{fields[0]}" IS NOT NULL' * is_sparse
@@ -100,7 +98,8 @@ class Table(Generic[R]):
         changed, (field,) = dict(self.changed), self._key_fields
         yield from (key for key, row in changed.items() if row)
         decode = self._codecs[field].decode if field in self._codecs else lambda key: key
-        sql = f"SELECT {_read(self.row_class, (field,))} FROM {self.name}{' NOT INDEXED' * by_age}"
+        age = "rowid" if _has_row_ids(self.row_class) else f'"{field}"'  # counted nodes sort by their count
+        sql = f"SELECT {_read(self.row_class, (field,))} FROM {self.name}{f' ORDER BY {age}' * by_age}"
         stored = (decode(key) for (key,) in self._database.select(sql))
         yield from (key for key in stored if key not in changed)
 
@@ -258,6 +257,11 @@ class TableOf(Generic[R]):
     def __get__(self, journal: Any, owner: type) -> Table[R]:
         table: Table[R] = journal.open_table(self.name, self.row_class)
         return table
+
+
+def _has_row_ids(row_class: type[Row]) -> bool:
+    """A table without them needs no index for its key, but long rows waste space in it."""
+    return not row_class.IS_SHORT and any(column.is_json for column in columns_of(row_class))
 
 
 def _quoted(fields: Iterable[str]) -> str:
