@@ -23,7 +23,6 @@ Slot: TypeAlias = tuple[Term, Term]  # a subject and a property
 PENDING = ""  # what a change is filed under until the sources have seen it
 
 
-@lru_cache(maxsize=1024)
 @lru_cache(maxsize=4096)
 def amount(term: Term | None) -> Decimal | None:
     """Return a term's value if it is a finite number, and otherwise None."""
