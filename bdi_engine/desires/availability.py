@@ -17,7 +17,7 @@ from bdi_engine.desires.desire import Desire
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.projected_world import ProjectedWorld, Side
 from bdi_engine.desires.ranks import NO_DEADLINE
-from bdi_engine.desires.reservations import Lookup, Rank, Stage, rank_of
+from bdi_engine.desires.reservations import ANY, Lookup, Rank, Stage, rank_of
 from bdi_engine.journal.schema import ReservationRow
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.graph import Statements
@@ -25,7 +25,7 @@ from bdi_engine.rdf.patterns.expressions import UNREPEATABLE
 from bdi_engine.rdf.patterns.pattern import Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import identity
-from bdi_engine.rdf.sparql.tree import Bind, Call, mentioned, walk
+from bdi_engine.rdf.sparql.tree import Bind, Call, is_variable, mentioned, walk
 from bdi_engine.rdf.terms import Term, canonical
 
 SIDES: tuple[Side, ...] = ("both", "less", "more")  # the last two matter only if reservations go both ways
@@ -101,7 +101,7 @@ def free_solutions(
         return solutions, None
     predicates = _reserved_in(desires, pattern)
     if desire.frame or desire.parents:
-        written = _written_ahead(desires, desire, tasks)
+        written = {name for task in _work_ahead(desires, desire, tasks) for name in task.writes}
         predicates = [name for name in predicates if name in written or any(one[0] == "?" for one in written)]
     if not predicates:
         return solutions, None
@@ -137,11 +137,10 @@ def forecasts_for(desires: Desires, desire: Desire, pattern: Pattern) -> Iterato
         yield from (evaluation for _, evaluation in _forecasts(desires, desire, pattern, view))
 
 
-def hold_on_goal(desires: Desires, desire: Desire) -> Hold | None:
-    """Return a hold if calls for other desires of the same goal, queued or open, would end this one.
+def hold_on_goal(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> Hold | None:
+    """Return a hold if a desire would end once its rivals are through. `tasks` are those that it is to carry out.
 
-    So it is with a limit in `when`, or with an invoice that has come in twice. Other goals do not count: one that
-    raises an alarm must not wait for the call that would make the alarm needless.
+    So it is with a limit in `when`, or with an invoice that has come in twice.
     """
     goal = desire.goal
     for pattern, holds in ((desire.wanted and goal.when, True), (not desire.met and goal.achieved, False)):
@@ -155,16 +154,28 @@ def hold_on_goal(desires: Desires, desire: Desire) -> Hold | None:
             lookups = [
                 lookup
                 for lookup in (view.unknown | view.met if ends else view.unknown)
-                if any(_is_call_for(desires, row, goal.iri) for row in view.rows(lookup))
+                if any(_is_rival(desires, row, desire, tasks) for row in view.rows(lookup))
             ]
             if lookups:
                 return Hold(view, lookups, would_apply=False)
     return None
 
 
-def _is_call_for(desires: Desires, row: ReservationRow, goal: Term) -> bool:
+def _is_rival(desires: Desires, row: ReservationRow, desire: Desire, tasks: Sequence[Task]) -> bool:
+    """Return whether a reservation is for a call that is queued, open or stands, and for work like this desire's.
+
+    That is work for the same goal, or a change that its own tasks may make too. So an alarm does not wait for the
+    call that would make it needless.
+    """
+    if not (row.is_brief or row.stage <= Stage.STANDING):
+        return False
     family = [holder := desires.get(row.desire), *desires.ancestors(holder)]
-    return (row.is_brief or row.stage == Stage.CALL) and any(member.goal.iri == goal for member in family)
+    templates = (each for task in _work_ahead(desires, desire, tasks) for each in (task.asserts, task.retracts) if each)
+    return any(member.goal.iri == desire.goal.iri for member in family) or any(
+        atom.predicate == row.predicate and (is_variable(atom.value) or row.value in (ANY, canonical(atom.value)))
+        for template in templates
+        for atom in template.atoms
+    )
 
 
 def _premises(desires: Desires, pattern: Pattern) -> Collection[Term | None]:
@@ -190,14 +201,14 @@ def _forecasts(
         yield side, desires.evaluation.over(view.other(side, firm and _with_consequences(desires, firm, view, side)))
 
 
-def _written_ahead(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> set[Term]:
-    """Return the properties that these tasks may change, with their subgoals and the rest of the plans above them."""
+def _work_ahead(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> list[Task]:
+    """Return these tasks, with those of their subgoals and the rest of the plans above them."""
     ahead = list(tasks)
     for above in desires.ancestors(desire, only_open=True):
         ahead += above.frame.tasks_ahead(desires.plan_of(above)) if above.frame else ()
     if definition := desires.versions.current:
         ahead += definition.tasks_within(task for task in ahead if task.subgoal in definition.goals)
-    return {name for task in ahead for name in task.writes}
+    return ahead
 
 
 def _with_consequences(desires: Desires, firm: ProjectedWorld, view: ProjectedWorld, side: Side) -> Statements:

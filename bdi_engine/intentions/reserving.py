@@ -1,10 +1,10 @@
 """Works out what a desire is going to change, reserves that, and holds back a task that would get in another's way."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from datetime import UTC
-from functools import cached_property
+from functools import partial
 from typing import Literal, TypeAlias
 
 from bdi_engine.beliefs.amount_changes import amount
@@ -20,9 +20,10 @@ from bdi_engine.guardrails.effects import violations_of
 from bdi_engine.guardrails.guardrails import Guardrails
 from bdi_engine.intentions.effects import Difference, Effects, slot
 from bdi_engine.intentions.machine import Event, Pause
+from bdi_engine.intentions.properties_read import PropertiesRead
 from bdi_engine.intentions.read_set import differences, note_differences, reading
 from bdi_engine.journal.schema import Reading, ReservationRow, State
-from bdi_engine.rdf.patterns.pattern import Pattern, by_text
+from bdi_engine.rdf.patterns.pattern import by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.patterns.slicing import sources_of
 from bdi_engine.rdf.patterns.template import well_formed
@@ -49,6 +50,7 @@ class Reserver:
 
     def __init__(self, desires: Desires) -> None:
         self._desires, self._beliefs, self._reservations = desires, desires.beliefs, desires.reservations
+        self._read = PropertiesRead(desires)
 
     def catch_up(self) -> list[Term]:
         """Work all reservations out again if the agent file is new. Return the desires that must be served for that."""
@@ -76,7 +78,7 @@ class Reserver:
             plan = self._desires.plan_of(desire)
             stage = Stage.CALL if last.frame and last.frame.call else stage_between_calls(stack)
             tasks = frame.tasks_ahead(plan) if frame.task(plan) else ()
-            is_seen = self._is_seen(tasks, is_soon or stage is Stage.CALL)
+            is_seen = self._read.sees(tasks, is_soon or stage <= Stage.STANDING)
             changes = self._changes(desire, plan, tasks, frame.bindings, frame.readings) if is_seen else []
             # These hold up all who read the same, so they do not outlast a call or a line, unless it is in doubt.
             if is_soon or stage is Stage.CALL:
@@ -93,7 +95,7 @@ class Reserver:
         rows = [
             ReservationRow(desire.iri, s, p, o, kind, int(Stage.PLACE if p in behind else stage), *place, is_brief)
             for s, p, o, kind in changes
-            if self._matters(p, stage is Stage.CALL or (is_soon and stage is not Stage.PLACE))
+            if self._read.matters(p, stage <= Stage.STANDING or (is_soon and stage is not Stage.PLACE))
         ]
         self._reservations.replace(desire.iri, rows)
 
@@ -128,7 +130,7 @@ class Reserver:
         """Like `wait_for_calls`, for a plan that is about to begin. It also waits for calls that would end it."""
         if not self._reservations.predicates:
             return None
-        if hold := hold_on_goal(self._desires, desire):
+        if hold := hold_on_goal(self._desires, desire, option.plan.tasks):
             return pause_for(desire, hold)
         return self.wait_for_calls(desire, option.plan, option.plan.tasks, *self._start_of(option))
 
@@ -159,47 +161,13 @@ class Reserver:
         ranked = self._reservations.find((subject, predicate, None))
         return bool(ranked and any(r.stage == Stage.CALL and r.desire != desire.iri for r in ranked.differences[:3]))
 
-    @cached_property
-    def _read(self) -> Collection[Term | None]:
-        """The properties that any plan's conditions depend on. None stands for all."""
-        goals = self._desires.watched_goals()
-        tasks = [task for goal in goals for plan in goal.plans for task in plan.tasks]
-        tasks += (task for goal in goals if goal.learning for task in goal.learning.tasks)
-        patterns = [
-            *(plan.context for g in goals for plan in g.plans),
-            *(p for t in tasks for p in (t.wait_for, t.requires)),
-        ]
-        return self._depended_on(patterns)
-
-    @cached_property
-    def _read_by_goals(self) -> set[Term | None]:
-        return self._depended_on(p for goal in self._desires.watched_goals() for p in (goal.when, goal.achieved))
-
-    def _depended_on(self, patterns: Iterable[Pattern | None]) -> set[Term | None]:
-        names = {name for pattern in patterns if pattern for name, _ in pattern.predicates}
-        return names | self._beliefs.inference.premises_of(names)
-
-    def _matters(self, predicate: Term, is_calling: bool) -> bool:
-        """Return whether others would look at a reservation of this property. `is_calling`: or queued to."""
-        if predicate in self._read or None in self._read or predicate[0] == "?":
-            return True
-        definition = self._desires.versions.current
-        return is_calling and (
-            predicate in self._beliefs.current.functional
-            or bool(definition and definition.shapes)
-            or not self._read_by_goals.isdisjoint((predicate, None))
-        )
-
-    def _is_seen(self, tasks: Iterable[Task], is_calling: bool) -> bool:
-        return any(self._matters(name, is_calling) for task in tasks for name in task.writes)
-
     def _start_of(self, option: Applicable) -> tuple[Bindings, list[Reading]]:
         return option.solution.named, [reading(self._beliefs, option.plan, option.plan.context, option.solution)]
 
     def _changes_of_any(self, desire: Desire, options: Sequence[Applicable]) -> list[Change]:
         """Return what a desire needs, whichever of these options it takes."""
         found: dict[object, Change] = {}
-        for option in (option for option in options if self._is_seen(option.plan.tasks, False)):
+        for option in (option for option in options if self._read.sees(option.plan.tasks, False)):
             for change in self._changes(desire, option.plan, option.plan.tasks, *self._start_of(option)):
                 step = amount(change[2]) if change[3] == "difference" else None
                 key = (*change[:2], step < 0) if step else change
@@ -220,7 +188,7 @@ class Reserver:
         changes: dict[object, Change] = {}
         sums: dict[tuple[str, bool], list[Term]] = defaultdict(list)
         for task in tasks:
-            bindings = self._with_differences(plan, task, bindings, readings)
+            bindings = self._with_differences(desire, plan, task, bindings, readings)
             unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
             steps = differences(self._beliefs, readings, plan, task, bindings)
             if task is not tasks[-1]:
@@ -252,7 +220,7 @@ class Reserver:
     def _unknown_changes(
         self, desire: Desire, tasks: Sequence[Task], frame: IntentionFrame, known: list[Change]
     ) -> Iterator[Change]:
-        """Yield what `_changes` leaves out: effects that need a later pattern, and those of later subgoals."""
+        """Yield what `_changes` cannot tell: effects that need a later pattern or subgoal, or a tested result."""
         functional, unread = self._beliefs.current.functional, set[str]()
         numbers = {change[:2] for change in known if change[3] == "difference"}
 
@@ -260,7 +228,9 @@ class Reserver:
             for atom in (atom for template in (task.asserts, task.retracts) if template for atom in template.atoms):
                 parts = atom.subject, str(atom.predicate), atom.value
                 s, p, o = (_stand_in(desire, x) if x[0] == "_" else bindings.get(x, x) for x in parts)
-                if p[0] != "?" and (unread is None or ((s in unread or o in unread) and (s, p) not in numbers)):
+                is_tested = o[0] == "?" and self._read.tests(p)
+                is_open = unread is None or ((s in unread or o in unread or is_tested) and (s, p) not in numbers)
+                if p[0] != "?" and is_open:
                     value = ANY if o[0] == "?" or p in functional else canonical(o)
                     yield ANY if s[0] == "?" else s, p, value, "unknown"
 
@@ -274,20 +244,30 @@ class Reserver:
 
         for task in tasks:
             unread.update(*(pattern.binds for pattern in (task.given, task.wait_for, task.requires) if pattern))
-            yield from effects(task, frame.bindings, unread) if unread else ()
+            yield from effects(task, frame.bindings, unread)
             # The present subgoal reserves for itself, once it has an option.
             subgoal = self._desires.get(frame.subgoal) if task is tasks[0] and frame.subgoal else None
             if not (subgoal and (subgoal.frame or subgoal.status.ended or self._reservations.of(subgoal.iri))):
                 yield from within(task, frame.bindings, ())
 
-    def _with_differences(self, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]) -> Bindings:
-        """Return bindings with what a task's patterns would give its differences now, and add their readings."""
+    def _with_differences(
+        self, desire: Desire, plan: Plan, task: Task, bindings: Bindings, readings: list[Reading]
+    ) -> Bindings:
+        """Return bindings with what a task's patterns would give its differences now, and add their readings.
+
+        A task that is to wait or call only if there is enough gets nothing while others leave too little.
+        """
         needed = {
             name for atom, base in differences_of(plan, task).items() for name in (atom.subject, atom.value, base)
         }
         for pattern in filter(None, (task.given, task.wait_for, task.requires)):
             if names := (needed & pattern.binds) - bindings.keys():
-                sources = sources_of(pattern, frozenset(names), frozenset(bindings), pattern.variables)
+                sliced = partial(sources_of, pattern, frozenset(names), frozenset(bindings))
+                if task.call or pattern is task.wait_for:
+                    left = view_for(self._desires, desire, self._reservations.predicates)
+                    if not sliced(frozenset()).solve(self._desires.evaluation.over(left), bindings).solutions:
+                        continue
+                sources = sliced(pattern.variables)
                 for found in by_text(sources.solve(self._desires.evaluation, bindings).solutions)[:1]:
                     readings.append(reading(self._beliefs, plan, sources, found, bindings))
                     bindings = bindings | found.named

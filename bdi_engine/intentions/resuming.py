@@ -61,7 +61,7 @@ def wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
 
 def _hold_on(desires: Desires, desire: Desire, frame: IntentionFrame) -> Hold | None:
     ahead = frame.tasks_ahead(plan := desires.plan_of(desire))
-    if any(task.call or task.subgoal for task in ahead) and (ending := hold_on_goal(desires, desire)):
+    if any(task.call or task.subgoal for task in ahead) and (ending := hold_on_goal(desires, desire, ahead)):
         return ending
     solutions = plan.context.solve(desires.evaluation, desire.bindings).solutions
     own = [one for one in solutions if all(is_literal(t) or frame.bindings.get(n) == t for n, t in one.named.items())]

@@ -332,6 +332,17 @@ UNKNOWN = {
         PAY, 'eng:requires "?x :amount ?again" ; eng:assert "?x :spent ?again"', context=SPENT
     ),
     "a sum of results": paying(f'{PAY} ; eng:assert "?x :spent ?charged"', context=SPENT),
+    **{
+        f"a sum of what a result says {test}": paying(
+            f'{PAY} ; eng:assert "?x :spent ?amount ; :fee ?charged"',
+            context=SPENT.replace(":spent ?a", f":spent ?a ; :fee {test}"),
+        )
+        for test in ("40", "?f FILTER(?f = 40)", "?f FILTER(?f IN (40, 41))", "?f FILTER(isLiteral(?f))")
+    },
+    "a rule on a result": paying(
+        f'{PAY} ; eng:assert "?x :fee ?charged"', context=SPENT.replace(":spent ?a", ":booked true ; :amount ?a")
+    )
+    + ':R a eng:Rule ; eng:when "?x :fee 40" ; eng:then "?x :booked true" .',
 }
 
 
@@ -370,6 +381,56 @@ def test_a_desire_waits_for_a_call_of_its_goal_that_would_end_it(board, kind, an
     assert bills(desk, 100, a=60, b=60, c=10) == ["pay a", "pay c"]
     assert "might no longer be wanted" in str(desk.agent.why_not("b"))
     assert desk.end("pay a", answer) == ["pay b"] * bool(answer)
+
+
+@pytest.mark.parametrize("kind", GOALS)
+@pytest.mark.parametrize("answer", [None, ActionFailed(), TimeoutError()])
+def test_two_goals_do_not_both_pay_for_one_thing(board, kind, answer):
+    basics = ":balance a owl:FunctionalProperty ."
+    basics += "".join(f'{goal} a bdi:Goal ; eng:forEach "?x" ; {GOALS[kind]} .' for goal in (":Handle", ":Urgent"))
+    effect, context = 'eng:assert ":Bank :balance ?rest . ?x :paid true"', f'eng:context "{UNCHECKED}" ;'
+    turtle = plan(":P", f"{PAY} ; {effect}", more=context)
+    turtle += plan(":Q", f'eng:call "wire" ; {effect}', goal=":Urgent", more=context)
+    desk = board(turtle, ("pay", "wire"), basics=basics, concurrency=9)
+    assert bills(desk, 100, a=60) == ["pay a"]
+    assert desk.end("pay a", answer) == ["wire a"] * isinstance(answer, ActionFailed)
+
+
+@pytest.mark.parametrize("kind", GOALS)
+@pytest.mark.parametrize("pause", [WAIT, "eng:needsApproval true"])
+def test_a_call_that_stands_and_is_not_yet_booked_is_not_made_for_a_twin(board, kind, pause):
+    basics = f':balance a owl:FunctionalProperty . :Handle a bdi:Goal ; eng:forEach "?x" ; {GOALS[kind]} .'
+    turtle = paying(PAY, f'{pause} ; eng:assert ":Bank :balance ?rest . ?x :paid true"', context=UNCHECKED)
+    desk = board(turtle, basics=basics)
+    assert (bills(desk, 100, a=60, b=60), desk.end("pay a")) == (["pay a"], [])
+    desk.reopen()
+    assert desk.step() == []
+    assert "might no longer be wanted" in str(desk.agent.why_not("b"))
+    tell(desk.agent, ":a :ok true .", source="confirmations") if pause == WAIT else desk.agent.approve("a")
+    assert (desk.step(), desk.status("b") in ("achieved", "dropped"), is_clear(desk)) == ([], True, True)
+
+
+def test_a_twin_waits_to_learn_the_state_that_a_call_returns(board):
+    when = "?x :amount ?n FILTER NOT EXISTS { ?other :amount ?n ; :result 'booked' }"
+    basics = f':Handle a bdi:Goal ; eng:forEach "?x" ; eng:when "{when}" .'
+    desk = board(paying(f'{PAY} ; eng:assert "?x :result ?state"', context=""), basics=basics, concurrency=9)
+    assert bills(desk, None, a=60, b=60, c=10) == ["pay a", "pay c"]
+    assert (desk.end("pay a", {"state": "booked"}), desk.status("b")) == ([], "dropped")
+
+
+def test_a_result_of_which_only_the_presence_is_asked_holds_up_nobody(board):
+    context = "{ SELECT (COUNT(*) AS ?n) { [] :receipt ?receipt } } FILTER(?n < 2)"
+    desk = board(paying(f'{PAY} ; eng:assert "?x :receipt ?number"', context=context), concurrency=9)
+    assert bills(desk, None, a=1, b=1, c=1) == ["pay a", "pay b"]
+
+
+@pytest.mark.parametrize("large", "abcdef")
+@pytest.mark.parametrize(("opening", "amount"), [(0, 5000), (100, 5000), (100, 80)])
+def test_a_plan_that_waits_holds_no_money_that_is_not_left_for_it(board, large, opening, amount):
+    desk = board(paying(WAIT, f'eng:waitFor "{FUNDS}" ; {PAY} ; {DEBIT}', context=""))
+    bills(desk, opening, wages=60)
+    assert bills(desk, None, wages=60, **{large: amount}) == []
+    assert bills(desk, 100, ":wages :ok true .", wages=60, **{large: amount}) == ["pay wages"]
 
 
 def test_an_alarm_does_not_wait_for_the_call_that_would_make_it_needless(board):

@@ -1,5 +1,6 @@
 """Patterns, formulas and orderings, as an agent file gives them."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import datetime
 from itertools import chain, islice, product
@@ -41,6 +42,7 @@ from bdi_engine.rdf.sparql.tree import (
     Inline,
     Node,
     conjuncts,
+    is_variable,
     mentioned,
     uses_now,
     walk,
@@ -269,6 +271,13 @@ class Pattern:
                 given = {variable: forms.get(term, term) for variable, term in values.items()}
                 return calculated_places(self._atoms_and_binds, given, statements)
         return {}
+
+    def tested_properties(self, given: Iterable[str]) -> set[Term | None]:
+        """Return the properties of which it asks more than whether they have a value. None stands for all."""
+        uses = Counter(node for node in chain(walk(self.tree), given) if isinstance(node, str) and is_variable(node))
+        sites = self.sites(frozenset())
+        tested = (site for site in sites if type(site.match) is not Match or uses[site.match.slots[2]] != 1)
+        return {name for site in tested for name in site.predicates}
 
     def sites(self, given: frozenset[str]) -> list[Site]:
         """Return every triple pattern in it, at any depth, as a `Site`. The `given` variables are constants."""
