@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from decimal import Decimal
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from bdi_engine.beliefs.amount_changes import amount
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.availability import SIDES, Hold, free_solutions
@@ -18,6 +20,7 @@ from bdi_engine.explain.steps import Step
 from bdi_engine.explain.world_view import WorldView
 from bdi_engine.guardrails.guardrails import guardrails_of
 from bdi_engine.intentions.calls import is_under_way
+from bdi_engine.intentions.effect_checks import with_bookings
 from bdi_engine.intentions.effects import Effects
 from bdi_engine.intentions.machine import Pause
 from bdi_engine.intentions.read_set import differences, reading
@@ -77,14 +80,12 @@ class Holds:
         pause = self._reserver.wait_for_calls(desire, plan, ahead if task.call else [task], bindings, readings)
         if pause or not ((definition := desires.versions.current) and definition.shapes):
             return self._of_calls(pause)
-        effects, guardrails = (
-            Effects.of(task, bindings, frame.forms, str(uuid4()), final=False),
-            guardrails_of(definition),
-        )
-        steps = differences(desires.beliefs, readings, plan, task, bindings)
-        if not (
-            (pause := self._reserver.wait_for_guardrails(desire, effects, steps, guardrails)) and (hold := pause.hold)
-        ):
+        guardrails, read = guardrails_of(definition), replace(frame, bindings=bindings, readings=readings)
+        effects = Effects.of(task, bindings, frame.forms, str(uuid4()), final=False)
+        own = effects, differences(desires.beliefs, readings, plan, task, bindings)
+        outcomes = with_bookings(desires.beliefs, read, plan, own, ahead[1:] if task.call else ())
+        pauses = (self._reserver.wait_for_guardrails(desire, *outcome, guardrails) for outcome in outcomes)
+        if not (hold := next((pause.hold for pause in pauses if pause), None)):
             return []
         checked = [lookup for lookup in hold.lookups if guardrails.reads(lookup[1])] or hold.lookups
         why = "Together with that, its own effects would break a guardrail."

@@ -1,6 +1,6 @@
 """A task's effects: what they would be, and whether they are safe."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC
 from typing import NamedTuple
@@ -117,6 +117,10 @@ class Effects:
 
     def present_values(self, beliefs: Beliefs) -> dict[str, list[Term]]:
         return {place: values_in(beliefs, place) for place in self.slots(beliefs)}
+
+    def only(self, slots: Collection[str]) -> "Effects":
+        retracts, asserts = ([t for t in some if slot(*t[:2]) in slots] for some in (self.retracts, self.asserts))
+        return Effects(retracts, asserts, [])
 
     def leave_out(self, slots: Iterable[str]) -> None:
         kept = set(slots)

@@ -51,9 +51,7 @@ class PropertiesRead:
         tested = self._beliefs.inference.premises_of(self._by_plans | self._by_goals)
         for goal in self._desires.watched_goals():
             tested.update(*(one.tested_properties(goal.for_each) for one in (*_conditions(goal), *_contexts(goal))))
-            tested.update(
-                *(one.tested_properties(one.variables) for one in _of_tasks(goal))
-            )  # any may be given
+            tested.update(*(one.tested_properties(one.variables) for one in _of_tasks(goal)))  # any may be given
         return tested
 
     def _depended_on(self, patterns: Iterable[Pattern]) -> set[Term | None]:

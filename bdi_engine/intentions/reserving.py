@@ -137,8 +137,8 @@ class Reserver:
     def wait_for_guardrails(
         self, desire: Desire, effects: Effects, steps: dict[str, Difference], guardrails: Guardrails
     ) -> Pause | None:
-        """Return a pause if these effects would break a guardrail together with those of the open calls."""
-        view = view_for(self._desires, desire, self._reservations.predicates, Stage.CALL)
+        """Return a pause if these effects would break a guardrail with those of the calls that are open or stand."""
+        view = view_for(self._desires, desire, self._reservations.predicates, Stage.STANDING)
         for side in SIDES:
             if side != "both" and len(view.sides) < 2:
                 break

@@ -168,9 +168,7 @@ class TaskExecutor:
             self._beliefs, steps
         )
         before = effects.present_values(self._beliefs)
-        if stop := self._checker.check(desire, frame, effects, steps):
-            return stop
-        if later and (stop := self._checker.check_bookings(desire, frame, plan, effects, steps, later)):
+        if stop := self._checker.check(desire, plan, (effects, steps), later):
             return stop
         if task.call is None:
             action, desire.proposal = self._new_action(frame, task, "done"), None

@@ -143,7 +143,7 @@ class Journal(Tables):
             if header != self._stored_header:
                 self._write_header(header)
             self._log(revision, chain.from_iterable(statements))
-        for table in tables:
+        for table in tables if in_a_run else self._tables:  # a run may have left any with a large cache
             table.settle(in_a_run=in_a_run)
         for settle in (*(graph.settle for graph in graphs), self.said.settle, self._terms.settle):
             settle()

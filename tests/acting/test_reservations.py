@@ -410,6 +410,24 @@ def test_a_call_that_stands_and_is_not_yet_booked_is_not_made_for_a_twin(board, 
     assert (desk.step(), desk.status("b") in ("achieved", "dropped"), is_clear(desk)) == ([], True, True)
 
 
+FLOOR = ":S a sh:NodeShape ; sh:targetNode :Bank ; sh:property [ sh:path :balance ; sh:minInclusive 0 ] ."
+
+
+@pytest.mark.parametrize("pause", [WAIT, "eng:needsApproval true"])
+def test_a_guardrail_counts_the_debits_that_are_booked_only_after_a_pause(board, pause):
+    desk = board(paying(PAY, f"{pause} ; {DEBIT}", context=UNCHECKED) + FLOOR)
+    assert bills(desk, 100, a=40, b=40, c=40, d=101) == ["pay a"]
+    assert (desk.end("pay a"), desk.end("pay b"), desk.status("d")) == (["pay b"], [], "failed")
+    assert "would break a guardrail" in str(desk.agent.why_not("c"))
+
+
+def test_a_guardrail_does_not_judge_early_what_a_plan_is_going_to_wait_for(board):
+    funded = 'eng:waitFor ":Bank :balance ?now FILTER(?now >= ?amount)"'
+    confirmed = ":T a sh:NodeShape ; sh:targetSubjectsOf :paid ; sh:property [ sh:path :ok ; sh:minCount 1 ] ."
+    tasks = PAY, f'{WAIT} ; eng:assert "?x :paid true"', funded, DEBIT
+    assert bills(board(paying(*tasks, context=UNCHECKED) + FLOOR + confirmed), 0, a=40) == ["pay a"]
+
+
 def test_a_twin_waits_to_learn_the_state_that_a_call_returns(board):
     when = "?x :amount ?n FILTER NOT EXISTS { ?other :amount ?n ; :result 'booked' }"
     basics = f':Handle a bdi:Goal ; eng:forEach "?x" ; eng:when "{when}" .'

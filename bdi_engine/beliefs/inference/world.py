@@ -10,7 +10,7 @@ from bdi_engine.beliefs.world import World
 from bdi_engine.rdf.terms import Term, Triple
 from bdi_engine.record.record import Record
 
-_CACHED_BELIEFS = 10_000
+_CACHED_BELIEFS, _CACHED_PAST_A_COMMIT = 10_000, 500
 
 
 class WorldWithConsequences(World):
@@ -20,6 +20,11 @@ class WorldWithConsequences(World):
         super().__init__(record, belief_base)
         self.members = MemberLog(record, self.rests_on, self.as_given)
         self._derivations: dict[Term, dict[Triple, Derivation]] = {}
+        record.before_commit.append(lambda: self._trim_cache(_CACHED_PAST_A_COMMIT))
+
+    def _trim_cache(self, most: int) -> None:
+        if len(self._derivations) > most:
+            self._derivations = {}
 
     def rests_on(self, statement: Triple) -> Belief | None:
         """Return the belief to cite for a premise. None for background."""
@@ -32,8 +37,7 @@ class WorldWithConsequences(World):
         if belief is None:
             return None
         if belief.iri not in self._derivations:
-            if len(self._derivations) > _CACHED_BELIEFS:
-                self._derivations = {}
+            self._trim_cache(_CACHED_BELIEFS)
             stored = self._journal.beliefs[belief.iri].derivation
             self._derivations[belief.iri] = {
                 tuple(entry["statement"]): Derivation(
