@@ -7,6 +7,7 @@ adds to or takes from may differ.
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from decimal import Context
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from bdi_engine.beliefs.amount_changes import amount
@@ -26,7 +27,7 @@ from bdi_engine.rdf.patterns.pattern import Matches, Pattern, Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
 from bdi_engine.rdf.patterns.values import identity
 from bdi_engine.rdf.sparql.tree import Bind, Call, is_variable, mentioned, walk
-from bdi_engine.rdf.terms import Term, canonical
+from bdi_engine.rdf.terms import Term, canonical, is_literal
 
 SIDES: tuple[Side, ...] = ("both", "less", "more")  # the last two matter only if reservations go both ways
 _ROUGHLY = Context(prec=9)  # since the last digits of a difference of doubles depend on the base
@@ -137,8 +138,17 @@ def forecasts_for(desires: Desires, desire: Desire, pattern: Pattern) -> Iterato
         yield from (evaluation for _, evaluation in _forecasts(desires, desire, pattern, view))
 
 
+def hold_on(desires: Desires, desire: Desire, pattern: Pattern, given: Bindings) -> Hold | None:
+    """Return a hold if a pattern that holds now may not once the desires before this one are through."""
+    view = view_for(desires, desire, _reserved_in(desires, pattern))
+    forecasts = _forecasts(desires, desire, pattern, view)
+    if all(pattern.solve(evaluation, given).solutions for _, evaluation in forecasts):
+        return None
+    return Hold(view, view.met, would_apply=False) if pattern.solve(desires.evaluation, given).solutions else None
+
+
 def hold_on_goal(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> Hold | None:
-    """Return a hold if a desire would end once its rivals are through. `tasks` are those that it is to carry out.
+    """Return a hold if a desire that is to carry out these tasks would end once its rivals are through.
 
     So it is with a limit in `when`, or with an invoice that has come in twice.
     """
@@ -162,20 +172,28 @@ def hold_on_goal(desires: Desires, desire: Desire, tasks: Sequence[Task]) -> Hol
 
 
 def _is_rival(desires: Desires, row: ReservationRow, desire: Desire, tasks: Sequence[Task]) -> bool:
-    """Return whether a reservation is for a call that is queued, open or stands, and for work like this desire's.
+    """Return whether a reservation is for a call that does the work which this desire would do again.
 
-    That is work for the same goal, or a change that its own tasks may make too. So an alarm does not wait for the
-    call that would make it needless.
+    | The holder | Its call | The reservation |
+    |---|---|---|
+    | has the same goal | is queued or open | any |
+    | has the same goal, for other things | stands | any |
+    | has another goal | is queued or open | follows without a wait, in a property that these tasks change too |
+
+    So an alarm or a reminder does not wait for what would make it needless.
     """
-    if not (row.is_brief or row.stage <= Stage.STANDING):
+    holder, is_open = desires.get(row.desire), row.is_brief or row.stage == Stage.CALL
+    if same := next((one for one in (holder, *desires.ancestors(holder)) if one.goal.iri == desire.goal.iri), None):
+        return is_open or (row.stage == Stage.STANDING and all(map(is_literal, {*same.key} & {*desire.key})))
+    if not (
+        is_open and holder.frame and any(row.predicate in task.writes for task in _work_ahead(desires, desire, tasks))
+    ):
         return False
-    family = [holder := desires.get(row.desire), *desires.ancestors(holder)]
-    templates = (each for task in _work_ahead(desires, desire, tasks) for each in (task.asserts, task.retracts) if each)
-    return any(member.goal.iri == desire.goal.iri for member in family) or any(
-        atom.predicate == row.predicate and (is_variable(atom.value) or row.value in (ANY, canonical(atom.value)))
-        for template in templates
-        for atom in template.atoms
-    )
+    ahead = holder.frame.tasks_ahead(desires.plan_of(holder))
+    at_once = [*ahead[:1], *takewhile(lambda task: not (task.wait_for or task.needs_approval), ahead[1:])]
+    atoms = (atom for task in at_once for each in (task.asserts, task.retracts) if each for atom in each.atoms)
+    values = {canonical(atom.value) for atom in atoms if atom.predicate == row.predicate}
+    return row.value == ANY or row.value in values or any(map(is_variable, values))
 
 
 def _premises(desires: Desires, pattern: Pattern) -> Collection[Term | None]:

@@ -94,7 +94,7 @@ class Holds:
     def _of_calls(self, pause: Pause | None) -> list[Step]:
         why = "It would change that too, so it waits to learn how the call ends."
         if pause and pause.hold and not pause.hold.would_apply:
-            why = "Then it might no longer be wanted, so it waits to learn how the call ends."
+            why = "Then it might no longer be wanted, so it waits to see whether that comes about."
         return [*self._held(pause.hold), Step("note", why)] if pause and pause.hold else []
 
     def _of_pattern(self, hold: Hold, pattern: Pattern, given: Bindings) -> list[Step]:

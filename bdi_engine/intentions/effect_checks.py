@@ -60,16 +60,17 @@ class EffectChecker:
 def with_bookings(
     beliefs: Beliefs, frame: IntentionFrame, plan: Plan, own: Outcome, later: Iterable[Task]
 ) -> Iterator[Outcome]:
-    """Yield a task's own effects, and then those together with what each later task adds to them.
+    """Yield a task's own effects, and then those together with what each task up to the next call adds.
 
-    Once one of these waits or acts, the world may move on, so from there only debits and credits count.
+    Once one of these waits, the world may move on, so from there only debits and credits count.
     """
     yield own
     (effects, steps), readings, is_at_once = own, deepcopy(frame.readings), True
     total = dict(steps)
     unsure: set[Term | None] = {predicate for _, predicate, _ in effects.awaited}  # may have other values by then
     for number, task in enumerate(later):
-        if task.uses or task.subgoal or (task.retracts and not task.retracts.reads <= frame.bindings.keys()):
+        is_unread = task.retracts and not task.retracts.reads <= frame.bindings.keys()
+        if task.call or task.subgoal or task.uses or is_unread:
             return
         note_differences(readings, steps)
         steps = differences(beliefs, readings, plan, task, frame.bindings)

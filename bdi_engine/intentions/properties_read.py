@@ -18,7 +18,7 @@ class PropertiesRead:
     def matters(self, predicate: Term, is_calling: bool) -> bool:
         """Return whether others would look at a reservation of this property.
 
-        `is_calling`: its holder has a call that is queued, open or stands.
+        `is_calling`: it is for a call, which goals, guardrails and other calls must heed too.
         """
         if predicate in self._by_plans or None in self._by_plans or predicate[0] == "?":
             return True

@@ -91,11 +91,11 @@ class Reserver:
         # One that is held itself may stand in line behind those that would wait for it.
         is_brief = is_soon and HELD not in marks
         behind = self._yielded(desire, pause) if stage is Stage.STARTED and HELD in marks else ()
-        place = place_of(desire)
+        place, is_calling = place_of(desire), stage <= Stage.STANDING or (is_soon and stage is not Stage.PLACE)
         rows = [
             ReservationRow(desire.iri, s, p, o, kind, int(Stage.PLACE if p in behind else stage), *place, is_brief)
             for s, p, o, kind in changes
-            if self._read.matters(p, stage <= Stage.STANDING or (is_soon and stage is not Stage.PLACE))
+            if self._read.matters(p, is_calling)
         ]
         self._reservations.replace(desire.iri, rows)
 
@@ -137,8 +137,13 @@ class Reserver:
     def wait_for_guardrails(
         self, desire: Desire, effects: Effects, steps: dict[str, Difference], guardrails: Guardrails
     ) -> Pause | None:
-        """Return a pause if these effects would break a guardrail with those of the calls that are open or stand."""
-        view = view_for(self._desires, desire, self._reservations.predicates, Stage.STANDING)
+        """Return a pause if these effects would break a guardrail together with those of the open calls.
+
+        A debit or credit also counts those that are still to be booked for calls that stand.
+        """
+        numbers = [place.split(" ")[1] for place in steps]
+        view = view_for(self._desires, desire, self._reservations.predicates, Stage.CALL)
+        view.cutoffs = {**view.cutoffs, **view_for(self._desires, desire, numbers, Stage.STANDING).cutoffs}
         for side in SIDES:
             if side != "both" and len(view.sides) < 2:
                 break
@@ -148,10 +153,10 @@ class Reserver:
                 both = [*(one for one in added if slot(*one[:2]) not in steps), *own.asserts], [*removed, *own.retracts]
                 places = {triple[:2] for triple in (*own.asserts, *own.retracts)}
                 theirs = violations_of(self._beliefs, guardrails, added, removed)
-                # A count that is too high already would hide that these effects raise it further.
-                if set(violations_of(self._beliefs, guardrails, *both)).difference(
-                    one for one in theirs if (one.focus, one.path) not in places
-                ):
+                # A count or a sum that is too high already would hide that these effects raise it further.
+                is_read = any(guardrails.reads(predicate) for _, predicate in places)
+                apart = (one for one in theirs if ((one.focus, one.path) not in places if one.path else not is_read))
+                if set(violations_of(self._beliefs, guardrails, *both)).difference(apart):
                     return pause_for(desire, Hold(view, view.met))
         return None
 

@@ -1,11 +1,13 @@
 """Acts on the review of an intention that has paused: gives it new values, or has it start over."""
 
-from bdi_engine.desires.availability import Hold, free_solutions, hold_on_goal
+from bdi_engine.desires.availability import Hold, free_solutions, hold_on, hold_on_goal
 from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.wait_index import TURN
 from bdi_engine.intentions.effects import slot
+from bdi_engine.intentions.funds import debited_properties, funds_read
+from bdi_engine.intentions.history import history_of
 from bdi_engine.intentions.machine import STARTED_OVER, Failure, Interruption, Pause
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.reserving import pause_for
@@ -49,17 +51,21 @@ def bring_up_to_date(desires: Desires, desire: Desire) -> bool | Interruption:
 def wait_for_others(desires: Desires, desire: Desire) -> Pause | None:
     """Return a pause if there is no longer enough for an intention that has made no call, and for those before it.
 
-    What it serves must have enough too.
+    What it serves must have enough too. So must any intention whose call is to take from a number.
     """
     for member in served_by(desires, desire) if desires.reservations.predicates else ():
         if not (frame := member.frame) or frame.unwinding or frame.standing:
             break
-        if hold := _hold_on(desires, member, frame):
+        if hold := _hold_before_any_call(desires, member, frame):
             return pause_for(desire, hold)
+    if desire.frame and desires.reservations.predicates and (debited := debited_properties(desires, desire)):
+        for event in history_of(desires, desire, desire.frame, desires.plan_of(desire)):
+            if (read := funds_read(event, debited)) and (hold := hold_on(desires, desire, read.pattern, read.given)):
+                return pause_for(desire, hold)
     return None
 
 
-def _hold_on(desires: Desires, desire: Desire, frame: IntentionFrame) -> Hold | None:
+def _hold_before_any_call(desires: Desires, desire: Desire, frame: IntentionFrame) -> Hold | None:
     ahead = frame.tasks_ahead(plan := desires.plan_of(desire))
     if any(task.call or task.subgoal for task in ahead) and (ending := hold_on_goal(desires, desire, ahead)):
         return ending

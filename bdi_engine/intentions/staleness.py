@@ -16,6 +16,7 @@ from bdi_engine.desires.coverage import coverage_of, is_quantity
 from bdi_engine.desires.desire import Desire, IntentionFrame, Json
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import why_stopped
+from bdi_engine.intentions.funds import debited_properties, funds_read
 from bdi_engine.intentions.history import History, Read, Written, effects_of, history_of, work_for
 from bdi_engine.rdf.delta import Overlay
 from bdi_engine.rdf.equality import normal_form
@@ -155,15 +156,23 @@ def _has_read(desires: Desires, history: History, statements: set[Triple]) -> bo
 
 
 def _unbelieved(desires: Desires, desire: Desire, history: History, names: set[str], first: int = 0) -> Review:
-    """Find those of these values that their patterns would no longer give, whatever has become of their conditions."""
+    """Find those of these values that their patterns would no longer give, whatever has become of their conditions.
+
+    A number that the next call takes from counts too, if there is no longer enough of it.
+    """
     assert desire.frame
     found, bindings, plan = Review(Remedy.ASK), desire.frame.bindings, desires.plan_of(desire)
+    debited = debited_properties(desires, desire)
     for place, match in list(enumerate(history))[first:]:
         if not (isinstance(match, Read) and match.is_in_scope):
             continue
         read = (names & match.pattern.binds) - match.given.keys()
         if place and _still_holds_for_differences(desires, desire, match, history[place + 1 :]):
             read &= {*uses_of(desires, plan, desire.frame.tasks_ahead(plan), match.pattern)[0]}
+        if funds := funds_read(match, debited):
+            evaluation = _without_expected(desires, desire, funds, history[place + 1 :])[0]
+            if not funds.pattern.solve(evaluation, funds.given).solutions:
+                read |= match.values.keys() - funds.given.keys()
         if old := {name: term for name, term in match.values.items() if name in read and bindings.get(name) == term}:
             figures = frozenset(name for name, term in match.values.items() if is_quantity(term))
             sources = sources_of(match.pattern, frozenset(old), frozenset(match.given), figures)

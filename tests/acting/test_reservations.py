@@ -9,6 +9,7 @@ from tests.stories import tell, values, write_agent
 
 FUNDS = "?x :amount ?amount . :Bank :balance ?b FILTER(?amount <= ?b) BIND(?b - ?amount AS ?rest)"
 PAY, DEBIT, WAIT = 'eng:call "pay"', 'eng:assert ":Bank :balance ?rest"', 'eng:waitFor "?x :ok true"'
+MAIL = 'eng:call "mail"'
 UNCHECKED = "?x :amount ?amount . :Bank :balance ?b BIND(?b - ?amount AS ?rest)"
 
 
@@ -426,6 +427,80 @@ def test_a_guardrail_does_not_judge_early_what_a_plan_is_going_to_wait_for(board
     confirmed = ":T a sh:NodeShape ; sh:targetSubjectsOf :paid ; sh:property [ sh:path :ok ; sh:minCount 1 ] ."
     tasks = PAY, f'{WAIT} ; eng:assert "?x :paid true"', funded, DEBIT
     assert bills(board(paying(*tasks, context=UNCHECKED) + FLOOR + confirmed), 0, a=40) == ["pay a"]
+
+
+def test_a_guardrail_does_not_charge_an_earlier_call_with_the_debit_of_a_later_one(board):
+    desk = board(paying(MAIL, WAIT, f"{PAY} ; {DEBIT}", context=UNCHECKED) + FLOOR, ("mail", "pay"))
+    assert (bills(desk, 0, a=40), desk.end("mail a")) == (["mail a"], [])
+    assert bills(desk, 100, ":a :ok true .", a=40) == ["pay a"]
+
+
+def test_a_total_that_the_reservations_of_others_exceed_does_not_excuse_one_more(board):
+    total = "SELECT $this { { SELECT (SUM(?a) AS ?s) { ?x <https://example.org/spent> ?a } } FILTER(?s > 100) }"
+    shape = f':S a sh:NodeShape ; sh:targetNode :Bank ; sh:sparql [ sh:select "{total}" ] .'
+    turtle = paying(MAIL, f'{PAY} ; eng:assert "?x :spent ?amount"', context="?x :amount ?amount") + shape
+    desk = board(turtle, ("mail", "pay"), concurrency=9)
+    for call in bills(desk, 0, a=40, b=40, c=40, d=40):
+        desk.end(call)
+    assert sum(call.startswith("pay") for call in desk.calls) == 2
+
+
+ENOUGH = 'eng:waitFor ":Bank :balance ?now FILTER(?amount <= ?now)"'
+
+
+@pytest.mark.parametrize(("context", "test"), [(FUNDS, WAIT), (UNCHECKED, ENOUGH), ("", f'eng:waitFor "{FUNDS}"')])
+def test_a_call_that_stands_does_not_excuse_a_later_debit_from_its_limit(board, context, test):
+    desk = board(paying(MAIL, test, f'eng:waitFor "?x :go true" ; {PAY} ; {DEBIT}', context=context), ("mail", "pay"))
+    assert (bills(desk, 100, ":a :ok true .", a=60), desk.end("mail a")) == (["mail a"], [])
+    assert (bills(desk, 10, ":a :ok true ; :go true .", a=60), desk.status("a")) == ([], "unapproved")
+    assert "100, which is now 10" in str(desk.agent.status())
+    assert bills(desk, 70, ":a :ok true ; :go true .", a=60) == ["pay a"]
+    assert (desk.end("pay a"), balance(desk)) == ([], 10)
+
+
+@pytest.mark.parametrize("is_over", [False, True])
+def test_a_retry_does_not_spend_what_another_has_taken_meanwhile(board, is_over):
+    desk = board(paying(MAIL, f"{PAY} ; {DEBIT}"), ("mail", "pay"), concurrency=9)
+    assert (bills(desk, 100, a=60, b=60), desk.end("mail a")) == (["mail a"], ["pay a"])
+    assert (desk.end("pay a", ActionFailed()), desk.end("mail b")) == (["mail b"], ["pay b"])
+    desk.end("pay b") if is_over else None
+    desk.agent.retry("a")
+    assert desk.step() == []
+    assert ("which is now 40" if is_over else "Held for") in str(desk.agent.why_not("a"))
+    desk.end("pay b") if not is_over else None
+    assert (desk.calls.count("pay a"), desk.status("a"), balance(desk)) == (1, "unapproved", 40)
+
+
+def test_those_that_passed_a_wait_for_money_together_do_not_all_pay(board):
+    desk = board(
+        paying(MAIL, f"{ENOUGH} ; {PAY} ; {DEBIT}", context=UNCHECKED), {"mail": {"concurrency": 9}, "pay": {}}
+    )
+    for call in bills(desk, 100, **dict.fromkeys("abcdef", 40)):
+        desk.end(call)
+    for place in (6, 7):
+        desk.end(desk.calls[place])
+    assert (len(desk.calls), balance(desk)) == (8, 20)
+
+
+CLOSED = 'eng:assert "?x :state :Closed"'
+
+
+@pytest.mark.parametrize("answer", [None, TimeoutError()])
+def test_what_a_plan_will_do_after_a_wait_holds_up_no_other_goal(board, answer):
+    cancel = ':Cancel a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :state :Open ; :late true" .'
+    cancel += plan(":Stop", f'eng:call "cancel" ; {CLOSED}', goal=":Cancel")
+    desk = board(paying(PAY, f"{WAIT} ; {CLOSED}", context="") + cancel, ("pay", "cancel"))
+    assert (bills(desk, None, a=1), desk.end("pay a", answer)) == (["pay a"], [])
+    assert bills(desk, None, ":a :late true .", a=1) == ["cancel a"]
+
+
+@pytest.mark.parametrize(("key", "more"), [("?x ?incident", ""), ("?x", "; eng:mayRemain true")])
+def test_all_on_call_are_paged_although_one_answer_would_do(board, key, more):
+    basics = f':Handle a bdi:Goal ; eng:forEach "{key}" ; eng:when "?incident :state :Open ; :for ?x" .'
+    tasks = f"{PAY} {more}", 'eng:waitFor "?x :ok true" ; eng:retract "?incident :state :Open"'
+    desk = board(paying(*tasks, context="?incident :for ?x"), basics=basics)
+    assert bills(desk, None, ":fire :state :Open ; :for :a , :b .") == ["pay a"]
+    assert desk.end("pay a") == ["pay b"]
 
 
 def test_a_twin_waits_to_learn_the_state_that_a_call_returns(board):
