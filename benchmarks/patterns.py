@@ -8,8 +8,10 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -283,23 +285,35 @@ def support_replaced(n: int) -> Scenario:
     return Scenario(agent, world, lambda k: f":{'gh'[k % 2]} :feeds :n0 .", {"Last"}, replaces=True)
 
 
-def measure(case: Scenario) -> tuple[float, float]:
-    """Return the seconds of the first load and run, and the median of a change. Fails if the answer is wrong."""
-    with tempfile.TemporaryDirectory() as folder:
+def measure(case: Scenario, *, reopens: bool) -> tuple[float, float]:
+    """Return the seconds of the first load and run, and the median of a change. Fails if the answer is wrong.
+
+    With `reopens`, each load and each run opens and closes the agent, as a command does.
+    """
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         (file := Path(folder, "agent.ttl")).write_text(PREFIXES + AGENT + case.agent)
-        with Agent(file, store=Path(folder, "store"), now=START) as agent:
+        opened = partial(Agent, file, store=Path(folder, "store"))
+        kept = None if reopens else stack.enter_context(opened(now=START))
 
-            def cost(text: str, source: str, *, append: bool) -> float:
-                began = time.process_time()
-                if text or not append:
+        def agent_at(now: datetime) -> AbstractContextManager[Agent]:
+            if kept is None:
+                return opened(now=now)
+            kept.now = now
+            return nullcontext(kept)
+
+        def cost(text: str, source: str, now: datetime, *, append: bool) -> float:
+            began = time.process_time()
+            if text or not append:
+                with agent_at(now) as agent:
                     agent.load(text=PREFIXES + text, source=source, append=append)
+            with agent_at(now) as agent:
                 agent.run()
-                return time.process_time() - began
+            return time.process_time() - began
 
-            first, costs = cost(case.world, "world", append=False), []
-            for k in range(CHANGES):
-                agent.now = START + timedelta(minutes=k + 1)
-                costs.append(cost(case.change(k), "news", append=not case.replaces))
+        first = cost(case.world, "world", START, append=False)
+        times = [START + timedelta(minutes=k + 1) for k in range(CHANGES)]
+        costs = [cost(case.change(k), "news", now, append=not case.replaces) for k, now in enumerate(times)]
+        with agent_at(times[-1]) as agent:
             rows = agent.query(f"SELECT ?x {{ ?x <{NAMESPACE}status> <{NAMESPACE}Done> }}", scope="world")
             done = {str(row["x"]).removeprefix(NAMESPACE) for row in rows}
     if done != case.done:
@@ -317,12 +331,16 @@ def main() -> None:
     if unknown := set(options.names) - SCENARIOS.keys():
         parser.error(f"there is no scenario {', '.join(sorted(unknown))}")
     small, large = options.size, 10 * options.size
-    print(f"| Pattern | A change among {small:,} | among {large:,} | Ratio | First run of {small:,} | of {large:,} |")
-    print("|---|---|---|---|---|---|")
+    sizes = f"{small:,} | {large:,} | Ratio"
+    print(f"| Pattern | Kept open: {sizes} | Reopened: {sizes} | First run: {small:,} | {large:,} |")
+    print(f"{'|---' * 9}|")
     for name in options.names or SCENARIOS:
-        (first, change), (large_first, large_change) = (measure(SCENARIOS[name](size)) for size in (small, large))
-        cells = span(change), span(large_change), f"{large_change / change:.1f}", span(first), span(large_first)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        cells = []
+        for reopens in (False, True):
+            cases = (SCENARIOS[name](size) for size in (small, large))
+            (first, change), (large_first, large_change) = (measure(case, reopens=reopens) for case in cases)
+            cells += [span(change), span(large_change), f"{large_change / change:.1f}"]
+        print(f"| {name} | {' | '.join(cells)} | {span(first)} | {span(large_first)} |", flush=True)
 
 
 if __name__ == "__main__":
