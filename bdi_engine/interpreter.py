@@ -309,7 +309,7 @@ class Interpreter:
         """Write the letters that are due, store what the next run needs, and return the report."""
         mind, desires, scheduler = self._mind, self._mind.desires, self._scheduler
         self._reopen_questions()  # for the next run, if this one was stopped
-        mind.triggers.end_run()
+        mind.desires.bad_values.replace_met(list(mind.desires.log.bad_values))
         note_run(mind.record, "busy", is_needed=bool(desires.log.desires))
         problems = [] if self._dry_run else self._write_letters()
         if scheduler:

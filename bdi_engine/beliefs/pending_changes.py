@@ -35,7 +35,12 @@ class PendingChanges:
 
     @property
     def any(self) -> bool:
-        return bool(self._unsaved or self._last_saved) or "match_everything" in self._record.header
+        return bool(self._unsaved or self._last_saved) or self.is_everything
+
+    @property
+    def is_everything(self) -> bool:
+        """Whether the whole world must be looked at."""
+        return "match_everything" in self._record.header
 
     def add_everything(self) -> None:
         """Make the next `take` ask for a look at the whole world."""

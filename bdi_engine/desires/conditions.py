@@ -11,7 +11,8 @@ from bdi_engine.desires.desire import DEFAULT_URGENCY, Desire, IntentionFrame, K
 from bdi_engine.desires.desires import Desires, may_recur
 from bdi_engine.desires.evidence import evidence_of, why_stopped
 from bdi_engine.desires.livelock import LivelockDetector
-from bdi_engine.desires.wait_index import TURN
+from bdi_engine.desires.thresholds import entry_of
+from bdi_engine.desires.wait_index import TURN, wanted_by
 from bdi_engine.journal.schema import State
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.graph import in_batches
@@ -41,6 +42,7 @@ class Conditions:
         self.cause: Desire | None = None  # whose effects are being noticed
         self.last_formed: Desire | None = None
         self.change: Delta | None = None  # the change that is being followed
+        self.in_a_run = False
         self.rows_solved = 0  # a measure of its work so far
         self._share_until: datetime | None = None
         self._shared: dict[tuple[Term, datetime], dict[object, Bindings]] = {}
@@ -63,15 +65,16 @@ class Conditions:
     ) -> Matches:
         """Do what `solve` does with what it has found, and return that. `of_context`: in a search for options."""
         self.rows_solved += found.width
-        if seed is not None and self._desires.thresholds.of_seeds:
-            self._desires.thresholds.note_seed(pattern, seed)
+        if seed is not None and pattern is goal.when and self._desires.thresholds.numbers:
+            self._desires.thresholds.note(entry_of(seed), [wanted_by(goal.iri)])
         if found.alarms or found.doubts:
             known, key_names, alarms = seed or given or {}, sorted(goal.for_each), list(found.alarms)
+            # Between runs a change may yet be taken back, and then nothing would reach the doubt.
+            is_followed = self.in_a_run and self._desires.goals.get(goal.iri) is goal
+            is_followed &= of_context or pattern in (goal.when, goal.achieved)
             for row, values in found.doubts:
                 # A function that has failed may succeed with nothing changed.
-                can_stand = (of_context or pattern in (goal.when, goal.achieved)) and not any(
-                    is_failure(bad.value) for bad in values
-                )
+                can_stand = is_followed and not any(is_failure(bad.value) for bad in values)
                 if can_stand and (key := key_in(goal, row | known)) is not None:
                     self._desires.standing_doubts.add(goal, key, values, of_context=of_context)
                 else:

@@ -15,6 +15,7 @@ from bdi_engine.beliefs.beliefs import Beliefs
 from bdi_engine.definition.language import DESIRE_PROPERTIES
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.definition.versions import Versions
+from bdi_engine.desires.bad_values import BadValues
 from bdi_engine.desires.desire import Desire, Json, Key, bindings_for
 from bdi_engine.desires.evidence import beliefs_in
 from bdi_engine.desires.identity import DesireIndex
@@ -66,11 +67,11 @@ def _watches_desires(goals: tuple[Goal, ...]) -> bool:
 
 
 class Waits:
-    """The indexes of what desires wait for that are in memory, and last from one operation on a journal to the next."""
+    """The indexes of what desires wait for, which last from one operation on a journal to the next."""
 
     def __init__(self, record: Record) -> None:
         self.reservations, self.lines = Reservations(record), WaitLines()
-        self.thresholds, self.standing_doubts = Thresholds(), StandingDoubts(record)
+        self.thresholds = Thresholds(record)
 
 
 class Desires:
@@ -79,7 +80,8 @@ class Desires:
     def __init__(self, beliefs: Beliefs, versions: Versions, zone: tzinfo, waits: Waits | None = None) -> None:
         waits = waits or Waits(beliefs.record)
         self.reservations, self.lines = waits.reservations, waits.lines
-        self.thresholds, self.standing_doubts = waits.thresholds, waits.standing_doubts
+        self.thresholds, self.bad_values = waits.thresholds, BadValues(beliefs.record)
+        self.standing_doubts = StandingDoubts(beliefs.record, self.bad_values)
         self.beliefs = beliefs
         self.record = record = beliefs.record
         self._journal = journal = record.journal
@@ -347,6 +349,8 @@ class Desires:
 
     def wait(self, desire: Desire, labels: Collection[str], values: Collection[Term] = ()) -> None:
         """Replace a desire's wake-up marks. Those for its goal's `when` and `achieved` are added while they matter."""
+        if self.thresholds.numbers:
+            self.thresholds.note(desire.iri, labels, self.wait_index.of(desire.iri))
         if desire.status.ended and (desire.lapsed or not may_recur(desire) or not desire.goal.when):
             self.wait_index.set(desire.iri, labels, ())
         else:
@@ -356,8 +360,6 @@ class Desires:
             if len(desire.key) > 1:
                 values = [*chain(desire.key, *desire.spellings), *values]
             self.wait_index.set(desire.iri, labels, values)
-        if self.thresholds.of_desires:
-            self.thresholds.note_desire(desire.iri)
         if TURN not in labels:
             self.dequeue(desire)
         self.lines.leave(desire.iri)

@@ -2,31 +2,35 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
-from typing import Any
+from typing import TypeAlias
 
 from bdi_engine.definition.model import Goal, Plan
 from bdi_engine.desires.availability import forecasts_for, uses_of
 from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire, key_in
 from bdi_engine.desires.desires import Desires
-from bdi_engine.desires.thresholds import Seed, Threshold, ThresholdIndex
+from bdi_engine.desires.thresholds import entry_of
+from bdi_engine.desires.wait_index import mark, wanted_by
+from bdi_engine.journal.columns import Json
 from bdi_engine.rdf.delta import Delta
 from bdi_engine.rdf.patterns.block import Step
 from bdi_engine.rdf.patterns.pattern import Pattern
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext
-from bdi_engine.rdf.patterns.shared_numbers import SharedNumber, shared_numbers
+from bdi_engine.rdf.patterns.shared_numbers import Owner, SharedNumber, shared_numbers
 from bdi_engine.rdf.patterns.sites import Site
 from bdi_engine.rdf.terms import Term
+
+_Threshold: TypeAlias = tuple[str, Owner | None, float]  # as `Thresholds.add` takes it
 
 COSTLY = 16  # rows or desires for each changed statement, above which an index pays
 
 
 @dataclass
 class Watch:
-    """Finds what one change means for one pattern, by its threshold indexes where it has any."""
+    """Finds what one change means for one pattern, by the thresholds of those of its numbers that are indexed."""
 
     desires: Desires
     goal: Goal
@@ -34,77 +38,111 @@ class Watch:
     given: frozenset[str]
     both: EvaluationContext
     delta: Delta
-    indexes: dict[Step, ThresholdIndex]
+    marks: Sequence[str]  # of the entries
+    _followed: dict[Step, tuple[SharedNumber, set[Owner]]] = field(default_factory=dict, init=False)
 
     def seeds(self, site: Site, *, gains: bool) -> Iterator[Bindings]:
         """Return those of a site's seeds that `crossed` has not answered for."""
-        seeds, index = site.seeds(self.both, self.delta, gains=gains), self.indexes.get(site.outermost)
-        return (seed for seed in seeds if not index.has_followed(self.delta, seed)) if index else seeds
+        seeds = site.seeds(self.both, self.delta, gains=gains)
+        if site.outermost not in self._followed:
+            return seeds
+        number, owners = self._followed[site.outermost]
+        return (seed for seed in seeds if number.owner_in(seed) not in owners)
 
     def all_seeds(self, *, gains: bool) -> Iterator[Bindings]:
         sites = self.pattern.sites_touched(self.delta, self.given)
         return (seed for site in sites for seed in self.seeds(site, gains=gains))
 
-    def _crossed(self, thresholds: Callable[[SharedNumber, Any], Iterable[Threshold]]) -> set[Any]:
-        now = self.desires.evaluation
-        return set().union(*(index.crossed(now, self.both, self.delta, thresholds) for index in self.indexes.values()))
+    def _crossed(self, *, in_a_run: bool = True) -> set[str]:
+        """Return the entries whose thresholds the change has crossed, which makes them stale.
 
-    def _unindexed(self, cost: int) -> Iterator[SharedNumber]:
-        """Yield the shared numbers that have just changed and have no index, if the change has cost too much."""
+        Only a run works out thresholds, since only there have all earlier changes been followed.
+        """
+        thresholds, found = self.desires.thresholds, set[str]()
+        if not thresholds.numbers or self.desires.beliefs.pending_changes.is_everything:
+            return found
+        for name, number in self._numbers():
+            if name in thresholds.numbers and (moves := number.moves(self.desires.evaluation, self.both, self.delta)):
+                self._followed[number.step] = number, set(moves)
+                for entry in thresholds.take_stale(name) if in_a_run else ():
+                    for threshold in self._thresholds(number, entry):
+                        thresholds.add(name, *threshold)
+                for owner, (low, high) in moves.items():
+                    thresholds.make_stale(name, list(thresholds.between(name, owner, low, high)))
+                found.update(thresholds.stale(name))
+        return found
+
+    def _thresholds(self, number: SharedNumber, entry: str) -> Iterator[_Threshold]:
+        raise NotImplementedError
+
+    def _numbers(self) -> Iterator[tuple[str, SharedNumber]]:
+        """Yield the shared numbers that the change may have reached, each after its name."""
+        written = _written(tuple(self.desires.goals.values()))
+        if numbers := shared_numbers(self.pattern, self.given, frozenset(self.goal.for_each), written):
+            steps = {site.outermost for site in self.pattern.sites_touched(self.delta, self.given)}
+            for number in (number for step, number in numbers.items() if step in steps):
+                yield mark(self.goal.iri, self.marks[0], number.variable), number
+
+    def _worth_indexing(self, cost: int) -> Iterator[tuple[str, SharedNumber]]:
+        """Yield those of `_numbers` that have moved and have no index, if following the change costs too much."""
         if cost > COSTLY:
-            sites = self.pattern.sites_touched(self.delta, self.given)
-            read = {name for site in sites for name in site.predicates}
+            read = {name for site in self.pattern.sites_touched(self.delta, self.given) for name in site.predicates}
             if cost > COSTLY * sum(len(self.delta.triples(name, added=True)) for name in read):
-                written = _written(tuple(self.desires.goals.values()))
-                numbers = shared_numbers(self.pattern, self.given, frozenset(self.goal.for_each), written)
-                steps = {site.outermost for site in sites}.difference(self.indexes)
-                yield from (number for step, number in numbers.items() if step in steps)
+                now, indexed = self.desires.evaluation, self.desires.thresholds.numbers
+                for name, number in self._numbers():
+                    if name not in indexed and number.moves(now, self.both, self.delta):
+                        yield name, number
 
 
 class GoalWatch(Watch):
     """The `Watch` of a goal's `when`."""
 
-    def crossed(self) -> list[Bindings]:
-        """Return the seeds of the solutions that the change may have made or ended by crossing a threshold."""
-        return list(map(dict, sorted(self._crossed(self._thresholds)))) if self.indexes else []
+    @classmethod
+    def of(cls, desires: Desires, goal: Goal, both: EvaluationContext, delta: Delta) -> "GoalWatch":
+        assert goal.when
+        return cls(desires, goal, goal.when, frozenset(), both, delta, [wanted_by(goal.iri)])
 
-    def note_cost(self, rows: int) -> None:
+    def crossed(self, *, in_a_run: bool) -> list[Bindings]:
+        """Return the seeds of the solutions that the change may have made or ended by crossing a threshold."""
+        return [Json[Bindings](entry).read() for entry in sorted(self._crossed(in_a_run=in_a_run))]
+
+    def index_if_costly(self, rows: int) -> None:
+        """Index the numbers that have moved, if following the change has taken too many rows."""
         goal = self.goal
-        if goal.schedule:
-            return
-        for number in self._unindexed(rows):
+        for name, number in () if goal.schedule else self._worth_indexing(rows):
             formulas = (formula.reads for formula in (goal.urgency, goal.deadline) if formula)
             if number.dependents.isdisjoint(set(goal.for_each).union(*formulas)):
-                self.indexes[number.step] = ThresholdIndex(number, [()], 2 * self.desires.beliefs.current.size)
-                self.desires.thresholds.of_seeds[self.pattern] = self.indexes
+                self.desires.thresholds.index(name, self.marks, [entry_of({})])
+                self._crossed()
 
-    def _thresholds(self, number: SharedNumber, seed: Seed) -> Iterator[Threshold]:
+    def _thresholds(self, number: SharedNumber, entry: str) -> Iterator[_Threshold]:
         evaluation, matched = self.desires.evaluation, self.pattern.matched - number.dependents
-        for row, owner, level in _levels(number, evaluation, [evaluation], {}, dict(seed)):
+        for row, owner, level in _levels(number, evaluation, [evaluation], {}, Json[Bindings](entry).read()):
             names = self.goal.for_each if key_in(self.goal, row) is not None else matched.intersection(row)
-            yield tuple(sorted((name, row[name]) for name in names)), owner, level
+            yield entry_of({name: row[name] for name in names}), owner, level
 
 
 @dataclass
 class DesireWatch(Watch):
-    """The `Watch` of a plan's context, or of a task's eng:waitFor, for the desires that have one of some marks."""
+    """The `Watch` of a plan's context, or of a task's eng:waitFor, for the desires that have one of its marks."""
 
-    marks: Sequence[str]
     plan: Plan | None = None  # whose context it is
     marks_if_applicable: Sequence[str] = ()
 
-    def crossed(self) -> set[Term]:
-        """Return the desires whose thresholds the change has crossed."""
-        found = self._crossed(self._thresholds) if self.indexes else set()
-        return {iri for iri in found if self.desires.wait_index.has_any(iri, self.marks)}
+    def concerned(self, find: Callable[[], set[Term]]) -> set[Term]:
+        """Return the desires whose thresholds the change has crossed, and those that `find` gets from `seeds`.
 
-    def note_cost(self, woken: int) -> None:
-        for number in self._unindexed(woken):
-            holders = [iri for mark in self.marks for iri in self.desires.wait_index.holders(mark)]
-            self.indexes[number.step] = ThresholdIndex(number, holders, 2 * len(holders))
-            self.desires.thresholds.of_desires[self.pattern, self.marks[0]] = self.indexes
+        If the latter are too many, the numbers that have moved are indexed first.
+        """
+        desires, crossed, found = self.desires, self._crossed(), find()
+        if numbers := list(self._worth_indexing(len(found))):
+            holders = [iri for mark in self.marks for iri in desires.wait_index.holders(mark)]
+            for name, _ in numbers:
+                desires.thresholds.index(name, self.marks, holders)
+            crossed, found = crossed | self._crossed(), find()
+        return found.union(iri for iri in crossed if desires.wait_index.has_any(iri, self.marks))
 
-    def _thresholds(self, number: SharedNumber, iri: Term) -> Iterator[Threshold]:
+    def _thresholds(self, number: SharedNumber, iri: Term) -> Iterator[_Threshold]:
         desires, now = self.desires, self.desires.evaluation
         if not desires.wait_index.has_any(iri, self.marks):
             return
@@ -120,9 +158,9 @@ class DesireWatch(Watch):
 
 def _levels(
     number: SharedNumber, now: EvaluationContext, worlds: Iterable[EvaluationContext], given: Bindings, seed: Bindings
-) -> Iterator[tuple[Bindings, tuple[Term, ...] | None, float]]:
+) -> Iterator[tuple[Bindings, Owner | None, float]]:
     """Yield each row with its number's owner, and the present value at which it meets a threshold in some world."""
-    values: dict[tuple[Term, ...] | None, float] = {None: math.nan}
+    values: dict[Owner | None, float] = {None: math.nan}
     for world in worlds:
         for row, distance in number.distances(world, given, seed):
             if (owner := number.owner_in(row)) is not None and owner not in values:

@@ -16,7 +16,7 @@ from bdi_engine.desires.desires import Desires, tracked
 from bdi_engine.desires.number_changes import DesireWatch, GoalWatch
 from bdi_engine.desires.reservations import lookups_of
 from bdi_engine.desires.wait_index import CHANGE, HELD, LAPSE, QUEUED, TURN, changed, mark, proposed, released
-from bdi_engine.journal.schema import BadValueRow, WaitingTaskRow
+from bdi_engine.journal.schema import WaitingTaskRow
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.equality import has_datatype
 from bdi_engine.rdf.patterns.pattern import Pattern, Solution
@@ -57,7 +57,8 @@ class TriggerMatcher:
 
     def begin_run(self) -> None:
         """Queue the desires that earlier runs left, and follow the changes and timers that have come since."""
-        self.follow_timers([*self._doubts.take_unknown(), *self._timers.take()])
+        self.conditions.in_a_run = True
+        self.follow_timers(self._timers.take())
         self._wake(self._wait_index.holders(TURN))
         if self._wait_index.count(QUEUED) > len(members := self._desires.lines.members):
             self._wake(iri for iri in self._wait_index.holders(QUEUED) if iri not in members)
@@ -84,18 +85,6 @@ class TriggerMatcher:
             desires.lines.leave(iri := place[-1])
             self._wake([iri])
             self.conditions.livelock.reset_turns(desires.get(iri))
-
-    def end_run(self) -> None:
-        """Keep the bad values that the run has met or left standing, for `status`."""
-        stored, doubts, met = self._journal.bad_values, self._doubts, list(self._desires.log.bad_values)
-        if doubts.stored == (doubts.revision, met):
-            return
-        doubts.stored, values = (doubts.revision, met), dict.fromkeys([*met, *doubts.values])
-        for position in list(stored.all_keys()):
-            if position >= len(values):
-                stored.delete(position)
-        for position, value in enumerate(values):
-            stored.add(BadValueRow(position, *value))
 
     def notice(self, cause: Desire | None = None) -> None:
         """Follow all pending changes: form, end and wake desires. `cause` is the desire whose effects they are."""
@@ -155,8 +144,8 @@ class TriggerMatcher:
         for goal in self._desires.watched_goals():
             found: set[Term] = set()
             if goal.when and self._wait_index.count(tracked(goal)):
-                watch = self._watch_goal(goal, goal.when, both, delta)
-                seeds = chain(watch.crossed(), watch.all_seeds(gains=False))
+                watch = GoalWatch.of(self._desires, goal, both, delta)
+                seeds = chain(watch.crossed(in_a_run=False), watch.all_seeds(gains=False))
                 found |= self._find(goal, goal.when, both, seeds, [tracked(goal)])
             if goal.achieved:
                 for gains in (False, True):
@@ -217,7 +206,7 @@ class TriggerMatcher:
         """Examine every goal against the whole world, after a new agent file or a change too large to follow."""
         self._timers.clear()
         self._desires.thresholds.clear()
-        self._doubts.take_all()
+        self._doubts.clear()
         desires, conditions = self._desires, self.conditions
         known = {
             iri
@@ -244,7 +233,7 @@ class TriggerMatcher:
     def _follow(self, delta: Delta) -> None:
         both, predicates = self._old_and_new(delta), delta.predicates
         self.conditions.change = delta
-        doubted = self._doubts.take_concerned(both, delta) if self._doubts.of_goals else []
+        doubted = self._doubts.take_concerned(self._desires.goals.values(), both, delta)
         for goal in self._desires.watched_goals():
             self._follow_conditions(goal, both, delta, predicates)
             for plan in goal.plans:
@@ -269,11 +258,7 @@ class TriggerMatcher:
             pattern = (task.undo if waiting.is_undo and task.undo else task).wait_for
             if pattern and pattern.touched_by(predicates):
                 goal, given = self._desires.versions[waiting.version].goals[waiting.goal], frozenset(waiting.given)
-                indexes = self._desires.thresholds.of_desires.get((pattern, label), {})
-                watch = DesireWatch(self._desires, goal, pattern, given, both, delta, indexes, [label])
-                self._wake(watch.crossed())
-                self._wake(woken := self._find(None, pattern, both, watch.all_seeds(gains=True), [label], given))
-                watch.note_cost(len(woken))
+                self._follow_task(DesireWatch(self._desires, goal, pattern, given, both, delta, [label]))
         self._look_at(doubted)
         self.conditions.change = None
 
@@ -283,8 +268,8 @@ class TriggerMatcher:
         affected: set[Term] = set()
         watch, rows_before = None, self.conditions.rows_solved
         if goal.when and goal.when.touched_by(predicates):
-            watch = self._watch_goal(goal, goal.when, both, delta)
-            gained += (*(crossed := watch.crossed()), *watch.all_seeds(gains=True))
+            watch = GoalWatch.of(self._desires, goal, both, delta)
+            gained += (*(crossed := watch.crossed(in_a_run=True)), *watch.all_seeds(gains=True))
             affected |= self._find(goal, goal.when, both, chain(crossed, watch.all_seeds(gains=False)), [tracked(goal)])
         if goal.achieved and goal.achieved.touched_by(predicates):
             lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
@@ -296,18 +281,23 @@ class TriggerMatcher:
             if desire.key not in examined:
                 self.conditions.examine(desire.goal, desire.key)
         if watch:
-            watch.note_cost(self.conditions.rows_solved - rows_before)
+            watch.index_if_costly(self.conditions.rows_solved - rows_before)
 
-    def _watch_goal(self, goal: Goal, when: Pattern, both: EvaluationContext, delta: Delta) -> GoalWatch:
-        indexes = self._desires.thresholds.of_seeds.get(when, {})
-        return GoalWatch(self._desires, goal, when, frozenset(), both, delta, indexes)
+    def _follow_task(self, watch: DesireWatch) -> None:
+        def find() -> set[Term]:
+            return self._find(None, watch.pattern, watch.both, watch.all_seeds(gains=True), watch.marks, watch.given)
+
+        self._wake(watch.concerned(find))
 
     def _follow_context(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
-        context, marks, key = plan.context, _marks_of(plan), frozenset(goal.for_each)
-        indexes = self._desires.thresholds.of_desires.get((context, marks[0]), {})
-        watch = DesireWatch(self._desires, goal, context, key, both, delta, indexes, marks, plan, marks[-2:])
-        crossed, woken = watch.crossed(), set[Term]()
-        for site in context.sites_touched(delta, key):
+        marks, key = _marks_of(plan), frozenset(goal.for_each)
+        watch = DesireWatch(self._desires, goal, plan.context, key, both, delta, marks, plan, marks[-2:])
+        self._wake(watch.concerned(lambda: self._find_by_context(watch)))
+
+    def _find_by_context(self, watch: DesireWatch) -> set[Term]:
+        goal, context, marks, key, both = watch.goal, watch.pattern, watch.marks, watch.given, watch.both
+        woken = set[Term]()
+        for site in context.sites_touched(watch.delta, key):
             depth = context.depth_of(site, goal.for_each)
             # More statements can help only those who got as far as this site; fewer matter only where it applied.
             for gains, labels in ((True, marks[depth:]), (False, marks[-2:])):
@@ -319,8 +309,7 @@ class TriggerMatcher:
                     part for seed in watch.seeds(site, gains=False) for part in context.reach(both, seed, key) if part
                 )
                 woken |= self._find(goal, None, both, linked, later)
-        self._wake(crossed | woken)
-        watch.note_cost(len(woken))
+        return woken
 
     def _follow_proposals(self, goal: Goal, plan: Plan, both: EvaluationContext, delta: Delta) -> None:
         """Wake the desires whose proposal may show something else now, in the plan itself or in a subgoal's."""

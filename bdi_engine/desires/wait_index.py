@@ -32,6 +32,11 @@ def proposed(plan: Term) -> str:
     return mark("proposal", plan)
 
 
+def wanted_by(goal: Term) -> str:
+    """Return the mark that stands for a goal's `when` among thresholds. No desire has it."""
+    return mark("when", goal)
+
+
 def released(predicate: Term) -> str:
     """Return the mark of desires that wait for a reservation of this property to end."""
     return mark("released", predicate)

@@ -238,10 +238,10 @@ def _problems(view: WorldView, waiting: Waiting) -> dict[str, str | None]:
     wrong = (sentence(f"In the goal {aim(desire)}, {remark}") for desire, remark in log.wrong_answers)
     logged = (sentence(f"For {local_name(desire.iri)}, {remark}") for desire, remark in log.wrong_answers)
     add(wrong, len(log.wrong_answers), "late result", logged)
-    standing, of_rules = desires.standing_doubts.values, (value for value, _ in desires.beliefs.bad_values())
+    stored, of_rules = desires.bad_values, (value for value, _ in desires.beliefs.bad_values())
     others = dict.fromkeys([*log.bad_values, *(value for value in of_rules if not value.value.endswith(NOT_CALLED))])
-    bad = [value for value in others if value not in standing]
-    total, bad = len(bad) + len(standing), [*bad, *islice(standing, _LISTED)]
+    bad = [value for value in others if not stored.is_standing(value)]
+    total, bad = len(bad) + stored.standing_count, [*bad, *islice(stored.standing(), _LISTED)]
     places = (" ".join(shorten(term, wording.prefixes) for term in value[:2] if term) for value in bad)
     logged = (f"A value cannot be used{f' ({place})' * bool(place)}. See `bdi status`." for place in places)
     add((view.bad_value(value).text for value in bad), total, "bad value", logged)

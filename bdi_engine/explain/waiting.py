@@ -51,11 +51,14 @@ class Waiting:
     @cached_property
     def bad_values(self) -> list[BadValue]:
         """The bad values that the last run met and that are still there, and those that rules cannot compare."""
-        stored, world = self._record.journal.bad_values.ordered("position"), self._view.evaluation.world
-        met = [BadValue(row.subject, row.predicate, row.value) for row in stored]
+        met, world = list(self._desires.bad_values), self._view.evaluation.world
         met += [value for value, _ in self._desires.beliefs.bad_values()]
         met = [value for value in met if not value.value.endswith(NOT_CALLED)]  # that is no fault of the data
         return [value for value in dict.fromkeys(met) if not value.subject or any(world.match(*value))]
+
+    @property
+    def _has_bad_values(self) -> bool:
+        return bool(self._desires.bad_values.standing_count or self.bad_values)
 
     @cached_property
     def world_changed(self) -> bool:
@@ -127,7 +130,7 @@ class Waiting:
         The conditions can be costly to evaluate, so this is skipped unless the world has changed or has bad data.
         """
         view, goal = self._view, desire.goal
-        if not (self.world_changed or self._desires.standing_doubts.values or self.bad_values or self._has_conflicts):
+        if not (self.world_changed or self._has_bad_values or self._has_conflicts):
             return None
         given = self._desires.occurrence_for(goal, desire.key)
         wanted = goal.when.solve(view.evaluation, given, desire.bindings) if goal.when else None

@@ -26,7 +26,7 @@ Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]
 Tally: TypeAlias = Literal["calls", "messages", "names"]
 Origin: TypeAlias = Literal["load", "effect", "inference"]
-Queue: TypeAlias = Literal["beliefs", "desires", "doubts", "unknown"]
+Queue: TypeAlias = Literal["beliefs", "desires", "unknown"]
 ProcessKind: TypeAlias = Literal["belief", "desire", "intention", "deliberation", "planning"]
 # The last three are runs. A live agent has followed its timers since the one before: it was idle, or still at work.
 InputKind: TypeAlias = Literal["version", "load", "overrule", "forget", "message", "answer", "run", "awake", "busy"]
@@ -93,6 +93,13 @@ FIXED_TABLES = (
 GRAPHS = ("world", "definition", "background")
 
 
+class IndexedNumber(TypedDict):
+    """A shared number whose thresholds are stored. See `desires/thresholds.py`."""
+
+    marks: list[str]  # of its entries
+    noted: int  # how often an entry has become stale since the number last changed
+
+
 class Header(TypedDict, total=False):
     """The store's small facts, each a row of the table `header`. Times are ISO 8601 text."""
 
@@ -124,6 +131,8 @@ class Header(TypedDict, total=False):
     # Desires and deliberation
     match_everything: bool  # goals are to be held against the whole world
     marks: dict[str, int]  # how many desires subscribe to each
+    indexed_numbers: dict[str, IndexedNumber]
+    standing_doubts: dict[str, int]  # how many each group has
     reserved: dict[Term, int]  # how many reservations each property has
     reserved_for: Term  # the version of the agent file under which they were worked out
     questions_stirred: bool  # a change may concern a question on which a model chose to wait
@@ -1139,6 +1148,24 @@ class SubscribedValueRow(Row, frozen=True):
     value: Term
 
 
+class ThresholdRow(Row, frozen=True):
+    """A value of a shared number at which a test turns for a waiting desire, or for a seed of a goal's `when`."""
+
+    KEY, INDEXES, ERASABLE = 4, ("number owner level",), False  # an erasure deletes them all
+    number: str  # a digest
+    entry: str  # the desire, or the seed as JSON
+    owner: str  # a digest of the things whose number it is
+    level: float
+
+
+class StaleEntryRow(Row, frozen=True):
+    """A desire or a seed whose thresholds must be worked out again."""
+
+    KEY, ERASABLE = 2, False  # an erasure deletes them all
+    number: str
+    entry: str
+
+
 class WaitingTaskRow(Row, frozen=True):
     """A task at whose eng:waitFor the desires with a mark have stopped."""
 
@@ -1153,9 +1180,31 @@ class WaitingTaskRow(Row, frozen=True):
 
 
 class BadValueRow(Row, frozen=True):
-    """A value that the last run could not compare or calculate with."""
+    """A value that the last run could not compare or calculate with, other than in a standing doubt."""
 
     position: int
+    subject: Term | None
+    predicate: Term | None
+    value: Term
+
+
+class StandingDoubtRow(Row, frozen=True):
+    """A key that bad values keep from being judged. See `desires/standing_doubts.py`."""
+
+    KEY, ERASABLE, IS_SHORT = 2, False, True  # an erasure deletes them all
+    group: str  # a digest of the goal, and of whether the doubt is about a context
+    name: str  # a digest of the key
+    key: tuple[Term, ...]
+    values: tuple[tuple[Term | None, Term | None, Term], ...]
+
+
+class StandingValueRow(Row, frozen=True):
+    """A bad value that is part of some standing doubts."""
+
+    INDEXES, ERASABLE = ("number",), False  # it goes with them
+    name: str  # a digest
+    number: int  # the order in which they were met
+    doubts: int
     subject: Term | None
     predicate: Term | None
     value: Term
@@ -1492,8 +1541,12 @@ class Tables:
     pending_changes = TableOf(PendingChangeRow)
     subscriptions = TableOf(SubscriptionRow)
     subscribed_values = TableOf(SubscribedValueRow)
+    thresholds = TableOf(ThresholdRow)
+    stale_entries = TableOf(StaleEntryRow)
     waiting_tasks = TableOf(WaitingTaskRow)
     bad_values = TableOf(BadValueRow)
+    standing_doubts = TableOf(StandingDoubtRow)
+    standing_values = TableOf(StandingValueRow)
     function_results = TableOf(FunctionResultRow)
 
     # Bookkeeping: calls

@@ -11,7 +11,8 @@ from bdi_engine.journal.sharing import server_of, writer_lock
 from bdi_engine.journal.table import create_table
 
 # By format, the SQL that leads to the next. One that adds a table must be written out when that table next changes.
-_STEPS = {2: lambda: create_table("members", ROW_CLASSES["members"])}
+_NEW_IN_3 = ("members", "thresholds", "stale_entries", "standing_doubts", "standing_values")
+_STEPS = {2: lambda: [sql for name in _NEW_IN_3 for sql in create_table(name, ROW_CLASSES[name])]}
 
 
 def upgrade_journal(folder: Path) -> None:

@@ -2,6 +2,8 @@
 
 import os
 import random
+import shutil
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -58,34 +60,117 @@ AGENTS = {
 }
 
 
-def story(agent, seed):
-    """Changes an agent's world at random, and yields all that can be seen of its decisions after each run."""
+def story(agents, seed):
+    """Changes a world at random, and yields all that can be seen of the decisions after each run."""
     draw = random.Random(seed)
     for step in range(25):
-        agent.now = datetime.fromisoformat(NOW).astimezone(UTC) + timedelta(minutes=step)
+        agents.now = datetime.fromisoformat(NOW).astimezone(UTC) + timedelta(minutes=step)
         for _ in range(draw.randrange(1, 3) if step else 10):
             thing, owner, number = f":i{draw.randrange(14)}", f":s{draw.randrange(3)}", draw.randrange(1, 25)
             news = [f"{thing} :state :Open ; :amount {number} ; :of {owner} .", f"{thing} :state :Cancelled ."]
-            news += [f"{owner} :balance {number} .", f"{owner} :limit {number} ."]
-            tell(agent, draw.choices(news, [4 if step else 20, 1, 4, 2])[0], append=True)
-        agent.run()
+            news += [f"{owner} :balance {number} .", f"{owner} :limit {number} .", f'{thing} :amount "n/a" .']
+            tell(agents.next(), draw.choices(news, [4 if step else 20, 1, 4, 2, agents.bad_values])[0], append=True)
+        problems = (agent := agents.next()).run().problems
         rows = agent.report()
         yield (
             sorted((row["thing"], row["status"]) for row in rows),
             sorted(agent.export(format="ntriples").splitlines()),
+            sorted(problems),
         )
         if (waiting := sorted(row["thing"] for row in rows if row["status"] == "unapproved")) and draw.random() < 0.4:
             agent.approve(draw.choice(waiting), by="Kim")
 
 
+class OneAgent:
+    """Hands out the agent for each operation of a story: always the same one."""
+
+    def __init__(self, folder, turtle, seed):
+        self.folder, self.turtle, self.draw, self.now = folder, turtle, random.Random(seed), NOW
+        self.bad_values = 0.5 * (seed % 2)
+        folder.mkdir()
+        self.agent = self.open()
+
+    def open(self):
+        return make_agent(self.folder, self.turtle, store=self.folder / "store", now=self.now)
+
+    def next(self):
+        self.agent.now = self.now
+        return self.agent
+
+    def close(self):
+        self.agent.close()
+
+
+class Reopened(OneAgent):
+    def next(self):
+        self.agent.close()
+        self.agent = self.open()
+        return self.agent
+
+
+class Disturbed(OneAgent):
+    """Between the operations, it does things that must leave no trace in the decisions."""
+
+    def next(self):
+        agent = super().next()
+        self.draw.choice([self.dry_run, self.rehearse, self.restore, self.erase, self.prune, *[str] * 5])(agent)
+        return self.agent
+
+    def dry_run(self, agent):
+        agent.run(dry_run=True)
+
+    def rehearse(self, agent):
+        with agent.rehearsal():
+            tell(agent, ":s0 :balance 99 ; :limit 0 . :s1 :balance 0 . :i3 :amount 2 .", append=True)
+            agent.run()
+
+    def restore(self, agent):
+        agent.export(backup := self.folder / "backup.trig", what="all")
+        agent.close()
+        shutil.rmtree(self.folder / "store")
+        self.agent = self.open()
+        self.agent.restore(backup)
+
+    def erase(self, agent):
+        if self.draw.random() < 0.3:
+            tell(agent, ":stranger :secret 12345 .", "secret")
+            agent.forget("secret", erase=True)
+
+    def prune(self, agent):
+        agent.prune(agent.now)
+
+
+class TakingTurns(OneAgent):
+    """Two agents stay open on one store, as a server's and a command's do, and have its lock in turns."""
+
+    def __init__(self, folder, turtle, seed):
+        super().__init__(folder, turtle, seed)
+        self.agent.sources()
+        self.agent.mind.writer_lock.release()
+        self.pair = [self.agent, other := self.open()]
+        self.agent = other
+
+    def next(self):
+        self.agent.mind.writer_lock.release()
+        self.agent = self.draw.choice(self.pair)
+        assert self.agent.mind.writer_lock.acquire()
+        return super().next()
+
+    def close(self):
+        for agent in self.pair:
+            agent.close()
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SEEDS", "1"))))
+@pytest.mark.parametrize("kind", [OneAgent, Reopened, Disturbed, TakingTurns])
 @pytest.mark.parametrize("name", AGENTS)
-def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, seed, tmp_path, request):
-    with make_agent(tmp_path, AGENTS[name]) as agent:
-        expected = list(story(agent, seed))
+def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, kind, seed, tmp_path, request):
+    seed = 4 * seed + [OneAgent, Reopened, Disturbed, TakingTurns].index(kind) + seed % 2
+    with closing(OneAgent(tmp_path / "plain", AGENTS[name], seed)) as agents:
+        expected = list(story(agents, seed))
     request.getfixturevalue("everything_is_large")
-    with make_agent(tmp_path, AGENTS[name]) as agent:
-        for seen, plain in zip(story(agent, seed), expected, strict=True):
+    with closing(kind(tmp_path / "indexed", AGENTS[name], seed)) as agents:
+        for seen, plain in zip(story(agents, seed), expected, strict=True):
             assert seen == plain
     assert expected[0][0] != expected[-1][0]
 

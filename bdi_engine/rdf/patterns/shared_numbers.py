@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeAlias
 
+from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.patterns.block import Step
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
 from bdi_engine.rdf.patterns.expressions import Unbound
@@ -33,6 +34,7 @@ from bdi_engine.rdf.terms import Term
 # Gives an expression as a line over the number: its slope, its intercept, and the size of the terms that were added up
 # to that. NaN where the row has none.
 _Line: TypeAlias = Callable[[Scope, Bindings], tuple[float, float, float]]
+Owner: TypeAlias = tuple[Term, ...]  # the things whose number it is
 
 ROUNDING = 1e-9  # a bound on the relative error of a calculation in doubles
 
@@ -51,10 +53,10 @@ class SharedNumber:
     compared_with: frozenset[str]
     timed: frozenset[Step]  # the filters that the clock can change, which `distances` lets all rows pass
 
-    def owner_in(self, bindings: Bindings) -> tuple[Term, ...] | None:
+    def owner_in(self, bindings: Bindings) -> Owner | None:
         return tuple(bindings[name] for name in self.owners) if bindings.keys() >= {*self.owners} else None
 
-    def value(self, evaluation: EvaluationContext, owner: tuple[Term, ...]) -> float:
+    def value(self, evaluation: EvaluationContext, owner: Owner) -> float:
         """Return an owner's number. NaN unless it has exactly one."""
         known = dict(zip(self.owners, owner, strict=True))
         given = {name: term for name, term in known.items() if name in self.given}
@@ -64,6 +66,17 @@ class SharedNumber:
             if len(rows) == 1 and not doubtful(rows[0][1])
             else math.nan
         )
+
+    def moves(self, now: EvaluationContext, both: EvaluationContext, delta: Delta) -> dict[Owner, tuple[float, float]]:
+        """Return the lesser and the greater value of each owner for which a change has replaced one by another."""
+        sites = [site for site in self.pattern.sites_touched(delta, self.given) if site.outermost is self.step]
+        seeds = (seed for site in sites for gains in (True, False) for seed in site.seeds(both, delta, gains=gains))
+        if not (owners := [owner for owner in dict.fromkeys(map(self.owner_in, seeds)) if owner is not None]):
+            return {}
+        before = now.over(Overlay(now.world, delta.triples(added=False), set(delta.triples(added=True))))
+        olds, news = ([self.value(evaluation, owner) for owner in owners] for evaluation in (before, now))
+        pairs = zip(owners, olds, news, strict=True)
+        return {owner: (min(old, new), max(old, new)) for owner, old, new in pairs if not math.isnan(old + new)}
 
     def distances(
         self, evaluation: EvaluationContext, given: Bindings, seed: Bindings
