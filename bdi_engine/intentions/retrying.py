@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from bdi_engine.definition.differences import differences_of
 from bdi_engine.definition.model import Plan
 from bdi_engine.desires.arguments import ambiguous_arguments, passed_variables
 from bdi_engine.desires.conditions import Conditions
@@ -12,10 +13,12 @@ from bdi_engine.desires.desire import Desire, IntentionFrame
 from bdi_engine.desires.desires import Desires
 from bdi_engine.desires.evidence import evidence_of, forms_in
 from bdi_engine.desires.options import find_options, volatile_variables
+from bdi_engine.intentions.history import numbers_changed, work_for
 from bdi_engine.intentions.read_set import reading
 from bdi_engine.intentions.recording import begin_intention
 from bdi_engine.intentions.scope import acts_of
 from bdi_engine.journal.schema import AnswerRow, ChoiceRow, Completed, State, Turn
+from bdi_engine.rdf.names import shorten
 from bdi_engine.rdf.patterns.pattern import Solution, by_text
 from bdi_engine.rdf.patterns.scope import Bindings
 from bdi_engine.rdf.terms import Term, is_literal
@@ -45,6 +48,14 @@ def _repeating(desires: Desires, desire: Desire) -> dict[str, str]:
         for plan in desire.goal.plans
         if any(made & acts_of(current, task, standing=False) for task in plan.tasks)
     }
+
+
+def counted_again(desires: Desires, desire: Desire) -> str | None:
+    """Say which debits or credits a fresh try may repeat, if any. With a call standing, a retry keeps them."""
+    if desire.has_standing_call or not (counted := numbers_changed(work_for(desires, desire))):
+        return None
+    names = ", ".join(sorted(shorten(name, desires.record.prefixes()) for name in counted))
+    return f"has changed {names}, and no undo has put that back. Another try may count it a second time."
 
 
 def asks_to_repeat(retry: AnswerRow) -> bool:
@@ -123,7 +134,7 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
     frame = structs.replace(old, completed=kept, resumed_by=word, episode=None, finished=False, state=State.READY)
     frame.unwinding = frame.undoing = frame.undo_failure = None
     if not old.stalled:
-        del kept[max(number for number, done in enumerate(kept) if done.standing) + 1 :]
+        del kept[max(number for number, done in enumerate(kept) if done.standing or _counts(plan, done)) + 1 :]
         step = len(plan.tasks) if old.episode and old.episode.is_draft else kept[-1].step + 1
         frame.stalled = {"step": step, "bindings": kept[-1].bindings_after, "subgoal": None, "has_waited": False}
     evidence = {**record.journal.intentions[old.intention].evidence.read(), "resumes": old.intention}
@@ -146,6 +157,11 @@ def _resumed(desires: Desires, desire: Desire, old: IntentionFrame, word: Term) 
         frame.episode.checked = len(kept) - (not old.stalled)
     _go_on(desires, frame)
     return frame
+
+
+def _counts(plan: Plan, done: Completed) -> bool:
+    """Return whether a task has added to a number or taken from it, for good."""
+    return not (done.is_undone or (task := plan.tasks[done.step]).may_remain) and bool(differences_of(plan, task))
 
 
 def _go_on(desires: Desires, frame: IntentionFrame) -> None:
