@@ -161,6 +161,7 @@ class Mind:
                 with suppress(StoreError):  # else it is made anew when it is next used
                     self.projection.delete()
             else:
+                self.journal.views.clear()
                 if self.journal.needs_compaction:
                     self.projection.claim()
                 self.commit(durable=True)
@@ -424,6 +425,7 @@ class Mind:
             self.beliefs.settle()
         if changed or header.get("background") != background or header.get("zone") != zone:
             header.update({"background": background, "zone": zone})
+            self.journal.views.clear()  # or those of patterns that have gone would stay
             self.beliefs.pending_changes.add_everything()
             log_change(self.record, previous, file.background)
             self.beliefs.set_background(file.background, file.definition.rules)

@@ -8,14 +8,13 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
 from bdi_engine.beliefs.belief import Belief
 from bdi_engine.journal.journal import Journal
 from bdi_engine.journal.schema import MemberRow
-from bdi_engine.rdf.patterns.scope import MemberStatements
+from bdi_engine.rdf.patterns.member_statements import MemberStatements
 from bdi_engine.rdf.terms import Term, Triple, canonical
 from bdi_engine.record.record import Record, digest
 
@@ -42,21 +41,23 @@ class MemberLog:
         self, record: Record, support: Callable[[Triple], Belief | None], as_given: Callable[[Triple], Triple]
     ) -> None:
         self._record, self._support, self._as_given = record, support, as_given
-        self._followed = WeakValueDictionary[str, MemberStatements]()  # by group: those whose changes are the table's
         self._seen: set[str] = set()  # the groups that may have uncommitted rows
 
     def refer_to(self, name: Sequence[str], members: MemberStatements) -> Term:
         """Record a group as it is now, and return a reference to that."""
         group, table, counts = digest(*name), self._record.journal.members, self._record.header["counts"]
-        changed = members.changed if self._followed.get(group) is members else None
+        tokens = self._record.journal.views.root.child(b"members", bytes)  # by group: of the changes that the table has
+        changed, token = members.changes_since(known := tokens.get(group.encode()))
+        if token != known:
+            tokens.put(group.encode(), token)
         if changed is None:
-            stored = self._stored(group)
-            changed = {one for one in (*members.counts, *stored) if not (stored.get(one) and one in members.counts)}
+            stored, now = self._stored(group), set(members)
+            changed = [one for one in now.union(stored) if not (stored.get(one) and one in now)]
         self._seen.add(group)
-        self._followed[group], members.changed, version = members, set(), counts.get("members", 0) + 1
+        version = counts.get("members", 0) + 1
         for statement in changed:
             old, new = table.get((group, _STILL, *statement)), None
-            if statement in members.counts:
+            if statement in members:
                 belief, form = self._support(statement), self._as_given(statement)[2]
                 form_if_other = None if form == statement[2] else form
                 new = MemberRow(group, _STILL, *statement, version, belief.iri if belief else None, form_if_other)

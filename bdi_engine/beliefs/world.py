@@ -24,7 +24,7 @@ class World:
         self._belief_base = belief_base
         self.timers = TimerQueue(record, "beliefs")
         self.graph = record.world
-        self.views = ViewCache(self.graph)
+        self.views = ViewCache(self.graph, record.journal.views, lambda: self.size)
         self.functional = set(self.graph.subjects(RDF.type, OWL.FunctionalProperty))
         self._may_have_conflicts = bool(record.journal.conflicts)
         self.predicates: set[Term] = set(record.journal.world_properties.all_keys())  # all that the world ever had

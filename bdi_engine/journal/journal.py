@@ -15,6 +15,7 @@ from bdi_engine.journal.columns import Json, Row, node_codec, to_json
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.schema import FIXED_TABLES, FORMAT, GRAPHS, ROW_CLASSES, Header, RecordRow, Tables
 from bdi_engine.journal.statements import TERM_COLUMNS, Numbered, Said, StoredGraph, look_up
+from bdi_engine.journal.stored_maps import StoredMaps
 from bdi_engine.journal.table import Table, create_table, interned_fields
 from bdi_engine.journal.terms import Terms
 from bdi_engine.journal.word_index import WordIndex
@@ -77,7 +78,7 @@ class Journal(Tables):
         self._terms = Terms(database)
         self.graphs = {name: StoredGraph(database, number) for number, name in enumerate(GRAPHS)}
         self.said = Said(database, self._nodes, self)
-        self.words = WordIndex(database)
+        self.words, self.views = WordIndex(database), StoredMaps(database)
         self._renews_projection = False
 
     def open_table(self, name: str, row_class: type[R]) -> Table[R]:
@@ -140,6 +141,7 @@ class Journal(Tables):
             statements = [graph.write(self._terms) for graph in graphs]
             self.said.write(self._terms, anew=self._renews_projection and self.revision != EMPTY)
             self.words.write(self._terms)
+            self.views.write()
             if header != self._stored_header:
                 self._write_header(header)
             self._log(revision, chain.from_iterable(statements))
@@ -148,6 +150,7 @@ class Journal(Tables):
         for settle in (*(graph.settle for graph in graphs), self.said.settle, self._terms.settle):
             settle()
         self.words.settle()
+        self.views.settle()
         self.revision, self._stored_header, self._renews_projection = revision, header, False
 
     def follows(self, revision: Revision) -> bool:

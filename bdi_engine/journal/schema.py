@@ -60,6 +60,9 @@ _COUNT_NEW = """INSERT INTO desire_counts VALUES (new.status, new.goal, coalesce
 _UNCOUNT_OLD = """UPDATE desire_counts SET number = number - 1
     WHERE (status, goal, reason) = (old.status, old.goal, coalesce(old.status_reason, ''));"""
 
+# The materialised views, as `rdf/sorted_map.py` lays them out. No backup has them, and they can be deleted.
+VIEWS_TABLE = "CREATE TABLE views (key BLOB PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID"
+
 # The tables that do not hold rows of a class.
 FIXED_TABLES = (
     "CREATE TABLE header (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
@@ -87,6 +90,7 @@ FIXED_TABLES = (
         BEGIN {_UNCOUNT_OLD} {_COUNT_NEW} END""",
     # The words and links of each thing in the world, if `keeps_hubs`. Its rowid is the id of the thing's term.
     "CREATE VIRTUAL TABLE words USING fts5 (tokens, tokenize = ascii, detail = none, columnsize = 0)",
+    VIEWS_TABLE,
 )
 
 # The current world; the agent with its goals, plans, tasks and rules; and what else the agent file says.

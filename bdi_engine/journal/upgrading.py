@@ -6,13 +6,13 @@ from pathlib import Path
 from bdi_engine.errors import StoreError
 from bdi_engine.journal.database import Database
 from bdi_engine.journal.folder import JOURNAL, format_of, holds_store, in_use, lost_data, write_format
-from bdi_engine.journal.schema import FORMAT, ROW_CLASSES
+from bdi_engine.journal.schema import FORMAT, ROW_CLASSES, VIEWS_TABLE
 from bdi_engine.journal.sharing import server_of, writer_lock
 from bdi_engine.journal.table import create_table
 
 # By format, the SQL that leads to the next. One that adds a table must be written out when that table next changes.
 _NEW_IN_3 = ("members", "thresholds", "stale_entries", "standing_doubts", "standing_values")
-_STEPS = {2: lambda: [sql for name in _NEW_IN_3 for sql in create_table(name, ROW_CLASSES[name])]}
+_STEPS = {2: lambda: [VIEWS_TABLE, *(sql for name in _NEW_IN_3 for sql in create_table(name, ROW_CLASSES[name]))]}
 
 
 def upgrade_journal(folder: Path) -> None:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pyoxigraph as ox
 import pytest
 
+from bdi_engine.journal.journal import Journal, open_database
 from bdi_engine.rdf.delta import Delta, Overlay
 from bdi_engine.rdf.graph import Graph
 from bdi_engine.rdf.oxigraph import parsed
@@ -16,7 +17,7 @@ from bdi_engine.rdf.patterns.scope import EvaluationContext, Scope
 from bdi_engine.rdf.patterns.view_cache import ViewCache
 from bdi_engine.rdf.terms import XSD, integer, literal, time_literal
 
-pytestmark = pytest.mark.usefixtures("everything_is_large")
+pytestmark = pytest.mark.usefixtures("everything_is_large", "unchecked_commits")
 
 NOW = datetime(2026, 5, 15, 9, tzinfo=UTC)
 PREFIXES = {"": "urn:x:", "xsd": XSD.base_iri}
@@ -57,9 +58,20 @@ TIMED = [
 class ChangingWorld:
     def __init__(self, seed, odd=0.0):
         self.draw, self.odd, self.graph, self.now = random.Random(seed), odd, Graph(), NOW
-        self.views = ViewCache(self.graph)
+        self.database = open_database(None)
+        self.reopen()
         for _ in range(50):
             self.graph.add(self.statement())
+
+    def reopen(self):
+        """Go on with only what is committed of the views, and with room to store many of them or only one."""
+        self.journal, size = Journal(self.database), self.draw.choice([0, 1000, 1000])
+        self.views = ViewCache(self.graph, self.journal.views, lambda: size)
+
+    def commit(self):
+        self.journal.commit()
+        if self.draw.random() < 0.5:
+            self.reopen()
 
     def statement(self):
         draw = self.draw
@@ -82,6 +94,8 @@ class ChangingWorld:
                 delta.note(one, added=True)
         for one in (*delta.triples(added=True), *delta.triples(added=False)):
             self.views.touch(one)
+        if self.draw.random() < 0.4:
+            self.commit()
         return delta
 
     def some_world(self):
@@ -115,7 +129,7 @@ def test_answers_stay_oxigraphs_while_the_world_changes(text):
         for seed in ({"?x": state.draw.choice(THINGS[:3])}, {}):
             agreeing = Counter(row for row in expected if all(seed.get(name, term) == term for name, term in row))
             assert rows(pattern.solve(state.evaluation(world), seed=seed).solutions) == agreeing
-    assert any(family.views for family in state.views.families.values()) or not ("SELECT" in text or "FILTER" in text)
+    assert any(log.state.has_views for log in state.views.logs.values()) or not ("SELECT" in text or "FILTER" in text)
 
 
 @pytest.mark.parametrize("text", PATTERNS)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, unknown_variables
-from bdi_engine.rdf.sparql.tree import Element, in_scope, mentioned, uses_now
+from bdi_engine.rdf.sparql.tree import Element, Node, in_scope, mentioned, uses_now
 
 
 class Inner(NamedTuple):
@@ -74,8 +74,8 @@ class Block:
 
     lookahead: Lookahead | None = None
 
-    def __init__(self, steps: list[Step]) -> None:
-        self.steps = steps
+    def __init__(self, steps: list[Step], whole: Node) -> None:
+        self.steps, self.whole = steps, whole  # the syntax tree that the group is a part of
         self.binds: frozenset[str] = frozenset().union(*(step.binds for step in steps))
         self.certain: frozenset[str] = frozenset().union(*(step.certain for step in steps))
         self._schedules: dict[tuple[tuple[str, ...], tuple[str, ...]], _Schedule] = {}

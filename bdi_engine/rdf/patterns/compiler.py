@@ -44,7 +44,7 @@ class PatternCompiler:
     """Compiles the groups and expressions of one pattern, whose syntax tree is `whole`."""
 
     def __init__(self, whole: Node) -> None:
-        nodes = list(walk(whole))
+        self._whole, nodes = whole, list(walk(whole))
         self._fresh = count(1)
         self._slopes: dict[str, int] = {}
         for node in nodes:
@@ -56,7 +56,7 @@ class PatternCompiler:
         self._probed = {argument for call in probes for argument in call.arguments if isinstance(argument, str)}
 
     def block(self, group: Group) -> Block:
-        block = Block([step for element in group.elements for step in self._steps(element)])
+        block = Block([step for element in group.elements for step in self._steps(element)], self._whole)
         Narrowing(block, self.block, lambda expression: self.expression(expression, []), self._slopes).attach()
         return block
 

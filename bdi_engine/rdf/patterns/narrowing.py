@@ -4,7 +4,6 @@ The scan goes in step with every other way to list the same subjects, and ends w
 other triple patterns about them whose values are known, and the *ranges* that comparisons allow in an index.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,12 +12,15 @@ from itertools import chain, count, islice
 from operator import itemgetter
 from typing import Any, TypeAlias
 
+from bdi_engine.rdf.byte_keys import ordered_key
 from bdi_engine.rdf.patterns import views
 from bdi_engine.rdf.patterns.block import Block, Link, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator, Unbound, is_plain_function, slope
 from bdi_engine.rdf.patterns.scope import Bindings, Frame, Row, Scope, doubtful
+from bdi_engine.rdf.patterns.sorted_rows import Place, SortedRows
 from bdi_engine.rdf.patterns.steps import BindStep, Match, OptionalStep
 from bdi_engine.rdf.patterns.values import BadValueError, as_double, is_bad, kind_of, value_of
+from bdi_engine.rdf.sorted_map import END
 from bdi_engine.rdf.sparql.tree import (
     Atom,
     Bind,
@@ -38,11 +40,11 @@ from bdi_engine.rdf.sparql.tree import (
 from bdi_engine.rdf.terms import XSD, Term, Triple, is_literal
 
 _Bound: TypeAlias = Callable[[Frame, Bindings], Term | None]
-_Key: TypeAlias = tuple[int, Any]  # a kind of value, and a value of that kind
+_Key: TypeAlias = tuple[bytes, Any]  # a kind of value, and a value of that kind
 
 _FEW = 8  # subjects, which are scanned before anything else is tried. Each turn then takes twice as many.
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "SAMETERM": "="}
-_NUMBER, _TIME, _TEXT, _THING = range(4)
+_NUMBER, _TIME, _TEXT, _THING = b"0", b"1", b"2", b"3"
 _ZONES_APART = 2 * 86_400  # seconds; two dates compare by their days, whatever their zones
 
 
@@ -58,9 +60,9 @@ class Range:
     bound: _Bound
     step: Step  # that makes the test
     is_fixed: bool  # the bound depends on those variables alone
-    index_for: Callable[["Range", Atom], views.ViewDefinition[views.SortedRows]]
+    index_for: Callable[["Range", Atom], views.ViewDefinition[SortedRows]]
 
-    def subjects(self, frame: Frame, known: Bindings, index: views.SortedRows) -> Iterator[Term] | None:
+    def subjects(self, frame: Frame, known: Bindings, index: SortedRows) -> Iterator[Term] | None:
         """Return the subjects in an index that may pass, or whose value cannot be judged. None if all may."""
         if (term := self.bound(frame, known)) is None or (key := _key_of(term, frame.scope)) is None:
             return None
@@ -69,11 +71,10 @@ class Range:
             return None
         if term.endswith(XSD.date):
             low, high = low - _ZONES_APART, high + _ZONES_APART
-        first, last = entries.bisect_left(((kind,),)), entries.bisect_left(((kind + 1,),))
-        start = first if "<" in self.operator else entries.bisect_left(((kind, low),))
-        stop = last if ">" in self.operator else entries.bisect_left(((kind, high), math.inf))
-        found = chain(entries.islice(start, stop), entries.islice(0, first), entries.islice(last))
-        return (row[self.variable] for row, _ in chain(map(itemgetter(2), found), list(index.unsorted.values())))
+        start = kind if "<" in self.operator else kind + ordered_key(low)
+        stop = (kind if ">" in self.operator else kind + ordered_key(high)) + END
+        found = chain(entries.items(start, stop), entries.items(high=kind), entries.items(kind + END))
+        return (row[self.variable] for row in chain((row.bindings for _, row in found), index.unsorted.values()))
 
     def apply(self, frame: Frame, row: Row) -> Iterable[Row]:
         """As a `Link`, extend a row by each subject that may pass."""
@@ -95,7 +96,7 @@ class Narrowing:
         self._block, self._compile_group, self._compile, self._slopes = block, compile_group, compile_expression, slopes
         self._matches = [step for step in block.steps if type(step) is Match and _is_about_a_variable(step.atom)]
         self._outer: tuple[Narrowing, Step] | None = None  # the group and step whose row its filters see
-        self._indexes: dict[tuple[Range, Atom], views.ViewDefinition[views.SortedRows]] = {}
+        self._indexes: dict[tuple[Range, Atom], views.ViewDefinition[SortedRows]] = {}
 
     def attach(self) -> None:
         self._block.lookahead = self
@@ -188,16 +189,16 @@ class Narrowing:
             if index and (subjects := each.subjects(frame, values, index)):
                 yield subjects
 
-    def _index_for(self, test: Range, scanned: Atom) -> views.ViewDefinition[views.SortedRows]:
+    def _index_for(self, test: Range, scanned: Atom) -> views.ViewDefinition[SortedRows]:
         """Return the view of the subjects that a triple pattern finds, in the order of a range's value."""
         if (test, scanned) not in self._indexes:
             group = Group(tuple(dict.fromkeys((scanned, *test.atoms))))
             self._indexes[test, scanned] = self._sorted(group, test.value)
         return self._indexes[test, scanned]
 
-    def _sorted(self, group: Group, value: Expression) -> views.ViewDefinition[views.SortedRows]:
-        rows = partial(views.SortedRows, partial(_key_in, self._compile(value)))
-        return views.ViewDefinition(self._compile_group(group), [group, value], rows)
+    def _sorted(self, group: Group, value: Expression) -> views.ViewDefinition[SortedRows]:
+        rows = partial(SortedRows, partial(_place_in, self._compile(value)))
+        return views.ViewDefinition(self._compile_group(group), [group, value], rows, "range")
 
     @cached_property
     def _binds(self) -> list[BindStep]:
@@ -257,7 +258,7 @@ class Narrowing:
                     continue
                 if outer not in mentioned(rest) and inner not in self._block.binds and is_variable(inner):
                     needs = frozenset(mentioned(rest) & self._block.binds)
-                    extreme = partial(_extreme, self._sorted(rest, inner), inner, -1 if ">" in operator else 0)
+                    extreme = partial(_extreme, self._sorted(rest, inner), inner, ">" in operator)
                     yield from self._ranges_within(outer, operator, needs, extreme, step, False)
 
     def _ranges_within(
@@ -303,17 +304,17 @@ def _value_or_none(evaluator: Evaluator, frame: Frame, bindings: Bindings) -> Te
 
 
 def _extreme(
-    definition: views.ViewDefinition[views.SortedRows], name: str, place: int, frame: Frame, bindings: Bindings
+    definition: views.ViewDefinition[SortedRows], name: str, is_last: bool, frame: Frame, bindings: Bindings
 ) -> Term | None:
     if name in bindings:
         return None
-    entries = definition.collect(Frame(frame.scope, bindings, {})).sorted
-    return entries[place][2][0][name] if entries else None
+    row = definition.collect(Frame(frame.scope, bindings, {})).sorted.first(reverse=is_last)
+    return row.bindings[name] if row else None
 
 
-def _key_in(evaluator: Evaluator, scope: Scope, row: Row) -> _Key | None:
+def _place_in(evaluator: Evaluator, scope: Scope, row: Row) -> Place | None:
     term = None if doubtful(row[1]) else _value_or_none(evaluator, Frame(scope, {}, {}), row[0])
-    return _key_of(term, scope) if term else None
+    return Place(key[0], ordered_key(key[1])) if term and (key := _key_of(term, scope)) else None
 
 
 def _key_of(term: Term, scope: Scope) -> _Key | None:

@@ -131,7 +131,7 @@ def _solution(bindings: Bindings, trail: Trail) -> Solution:
     for group in groups:
         for thing, name in product(sorted(set(bindings.values())), sorted(group.predicates)):
             said = islice(group.evaluation.world.match(thing, name, None), _FEW) if thing[0] != '"' else ()
-            listed += sorted(one for one in said if one in group.latest.counts and one not in listed)
+            listed += sorted(one for one in said if one in group.latest and one not in listed)
     return Solution(bindings, tuple(listed), tuple(groups))
 
 

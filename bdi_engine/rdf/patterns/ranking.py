@@ -6,13 +6,15 @@ The part of the pattern that is about the candidates alone is kept in order, in 
 import heapq
 from collections.abc import Iterator
 from functools import lru_cache, partial
+from operator import itemgetter
 
 from bdi_engine.rdf.patterns import views
 from bdi_engine.rdf.patterns.compiler import PatternCompiler
-from bdi_engine.rdf.patterns.ordering import in_order, is_in_order
+from bdi_engine.rdf.patterns.ordering import is_in_order, place_in_order
 from bdi_engine.rdf.patterns.pattern import Matches, Ordering, Pattern, text_key
 from bdi_engine.rdf.patterns.scope import Bindings, EvaluationContext, Frame, Scope
 from bdi_engine.rdf.patterns.sites import reach
+from bdi_engine.rdf.patterns.sorted_rows import SortedRows
 from bdi_engine.rdf.sparql.tree import (
     Atom,
     Bind,
@@ -37,7 +39,8 @@ class Ranking:
         block = compiler.block(group := Group(tuple(shared)))
         self._certain = block.certain
         self._others = compiler.block(Group(tuple(p for p in pattern.parts if isinstance(p, Atom) and p not in shared)))
-        self._view = views.ViewDefinition(block, [group, ordering.tree], partial(in_order, ordering.keys, text_key))
+        rows = partial(SortedRows, partial(place_in_order, ordering.keys, text_key))
+        self._view = views.ViewDefinition(block, [group, ordering.tree], rows, [down for _, down in ordering.keys])
         self._subjects = {part.subject for part in shared if isinstance(part, Atom)}
 
     def note_solved(self, evaluation: EvaluationContext, given: Bindings, found: Matches) -> None:
@@ -50,7 +53,7 @@ class Ranking:
 
     def leading(self, evaluation: EvaluationContext, given: Bindings, count: int) -> Matches | None:
         """Return the first `count` solutions or a few more. None if the pattern must be solved whole to know them."""
-        scope, lists = Scope(evaluation), list[views.SortedRows]()
+        scope, lists = Scope(evaluation), list[SortedRows]()
         for frame in self._frames(scope, given):
             if not (rows := self._view.kept(frame)):
                 return None
@@ -60,11 +63,11 @@ class Ranking:
         found = Matches([], [], scope.alarms, self._pattern.length, [], is_whole=False)
         seen = set[frozenset[tuple[str, Term]]]()
         extras, last = set[frozenset[tuple[str, Term]]](), None
-        for key, _, (row, _) in heapq.merge(*(rows.sorted for rows in lists), key=lambda entry: entry[0]):
+        for _, (_, value, row, _) in heapq.merge(*(rows.sorted.items() for rows in lists), key=itemgetter(0)):
             # Ties go by text, which is the candidates' own order unless the rest of the pattern adds different values.
-            if len(found.solutions) >= count and (len(extras) == 1 or key[:-1] != last):
+            if len(found.solutions) >= count and (len(extras) == 1 or value != last):
                 return found
-            last = key[:-1]
+            last = value
             if len(seen) > _TRIES * count:
                 return None
             if (seed := frozenset(item for item in row.items() if item[0] in self._certain)) not in seen:

@@ -1,6 +1,6 @@
 """The state of one evaluation of a pattern: its inputs, its rows, and the doubts and alarms that it gathers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from bdi_engine.rdf.graph import Statements
+from bdi_engine.rdf.patterns.member_statements import MemberStatements
 from bdi_engine.rdf.patterns.own_functions import Functions, not_called
 from bdi_engine.rdf.patterns.unknown import Cause, PossibleStatements, UnknownStatements
 from bdi_engine.rdf.patterns.values import BadValueError, term_of, with_fixed_offset
@@ -29,25 +30,6 @@ class Doubt:
     causes: tuple[Cause, ...] = ()  # of that statement
 
 
-class MemberStatements:
-    """The statements that the members of an aggregate's group matched, as members come and go."""
-
-    def __init__(self) -> None:
-        self.counts: dict[Triple, int] = {}
-        self.changed: set[Triple] | None = None  # since a reader last emptied it. None: any may have.
-
-    def change(self, statements: Sequence[Triple], sign: int) -> None:
-        counts = self.counts
-        for statement in statements:
-            if total := counts.get(statement, 0) + sign:
-                counts[statement] = total
-            else:
-                del counts[statement]
-        if self.changed is not None:
-            self.changed.update(statements)
-            self.changed = self.changed if len(self.changed) <= 2 * len(counts) else None
-
-
 @dataclass(frozen=True, eq=False)
 class Members:
     """Stands in a trail for all that the members of a large group matched."""
@@ -60,15 +42,15 @@ class Members:
 
     @property
     def statements(self) -> list[Triple]:
-        return sorted(self.find(self.evaluation).counts)
+        return sorted(self.find(self.evaluation))
 
     def matching(self, subject: Term | None, predicate: Term | None) -> list[Triple]:
         """Return its statements that have a subject and a property. None stands for any."""
         if predicate and predicate not in self.predicates:
             return []
-        counts = self.find(self.evaluation).counts
-        found = self.evaluation.world.match(subject, predicate, None) if subject else counts
-        return sorted(one for one in found if one in counts and predicate in (None, one[1]))
+        own = self.find(self.evaluation)
+        found = self.evaluation.world.match(subject, predicate, None) if subject else own
+        return sorted(one for one in found if one in own and predicate in (None, one[1]))
 
 
 Trail: TypeAlias = tuple[Triple | Doubt | Members, ...]  # the statements that a row matched

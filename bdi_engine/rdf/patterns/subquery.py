@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
+from sys import maxsize
 
 from bdi_engine.rdf.patterns import views
 from bdi_engine.rdf.patterns.aggregates import (
@@ -16,13 +17,13 @@ from bdi_engine.rdf.patterns.aggregates import (
 )
 from bdi_engine.rdf.patterns.block import Block, Inner, Step
 from bdi_engine.rdf.patterns.expressions import Evaluator
-from bdi_engine.rdf.patterns.ordering import in_order, is_in_order, ordered, value_in
+from bdi_engine.rdf.patterns.member_statements import MemberStatements
+from bdi_engine.rdf.patterns.ordering import is_in_order, ordered, place_in_order, value_in
 from bdi_engine.rdf.patterns.scope import (
     Bindings,
     EvaluationContext,
     Frame,
     Members,
-    MemberStatements,
     Row,
     Scope,
     Trail,
@@ -31,6 +32,7 @@ from bdi_engine.rdf.patterns.scope import (
     unknown_variables,
     without_variables,
 )
+from bdi_engine.rdf.patterns.sorted_rows import SortedRows
 from bdi_engine.rdf.patterns.steps import joined
 from bdi_engine.rdf.patterns.values import BadValueError
 from bdi_engine.rdf.sparql.printer import sparql
@@ -92,21 +94,21 @@ class Subquery(Step):
         return [(row[0], row[1] + unsure) for row in rows] if unsure else rows[select.offset :][: select.limit]
 
     @cached_property
-    def _ordered_view(self) -> views.ViewDefinition[views.SortedRows] | None:
+    def _ordered_view(self) -> views.ViewDefinition[SortedRows] | None:
         """The definition of the views that keep its rows in order, if it needs only the first few."""
         select, keys = self._select, [key for key, _ in self._select.order_by]
         if select.limit is None or select.distinct or self._modifiers.steps or any(map(_varies, keys)):
             return None
-        rows = partial(in_order, self._modifiers.order, _tie_break)
-        return views.ViewDefinition(self._block, [select.where, *keys], rows)
+        rows = partial(SortedRows, partial(place_in_order, self._modifiers.order, _tie_break), with_statements=True)
+        return views.ViewDefinition(self._block, [select.where, *keys], rows, select)
 
     def _rows(self, frame: Frame) -> list[Row]:
         """Return the rows of its pattern: all of them, or those that come within its limit."""
         view = self._ordered_view
         if view and (kept := view.kept(frame)) and is_in_order([kept]):
-            first = [row for _, _, row in kept.sorted[: self._select.offset + (self._select.limit or 0)]]
-            if all(isinstance(entry, tuple) for _, trail in first for entry in trail):
-                return [(frame.given | bindings, trail) for bindings, trail in first]
+            first = list(islice(kept.sorted.values(), min(self._select.offset + (self._select.limit or 0), maxsize)))
+            if all(row.statements is not None for row in first):
+                return [(frame.given | row.bindings, row.statements or ()) for row in first]
         rows = list(self._block.solve(frame))
         if view and len(rows) > views.LARGE and view.is_asked_again(frame):
             view.collect(frame)
@@ -120,7 +122,7 @@ class Subquery(Step):
         if not aggregates or any(map(_varies, parts)):
             return None
         totals = partial(Totals, [key for _, key in self._modifiers.keys], aggregates)
-        view = views.ViewDefinition(self._block, [self._select.where, *parts], totals)
+        view = views.ViewDefinition(self._block, [self._select.where, *parts], totals, self._select)
         return view if view.predicates and all(can_be_kept_up(aggregate) for aggregate, _ in aggregates) else None
 
     @cached_property
@@ -131,30 +133,32 @@ class Subquery(Step):
         """Return a row for each group: from a view if there are many members, and none of them has a bad value."""
         if not (view := frame.scope.evaluation.views and self._view):
             return self._groups(frame, list(self._block.solve(frame)))
+        is_spread = False
         if (groups := self._kept_groups(view, frame)) is None:
             if len(rows := list(islice(self._block.solve(frame), views.LARGE + 1))) <= views.LARGE:
                 return self._groups(frame, rows)
             totals = view.collect(frame)
-            if frame.hints.keys() < self._passing and all(one.size <= views.LARGE for one in totals.groups.values()):
-                view.drop(frame)  # a change asks for its own small group, which is soon solved
-            groups = None if totals.irregular else totals.groups
+            groups = None if totals.is_irregular else list(totals.groups())
+            is_spread = frame.hints.keys() < self._passing and all(one.size <= views.LARGE for one in totals.groups())
+        found = None
         with suppress(BadValueError):
-            if groups is not None:
-                return [self._running_summary(frame, key, group) for key, group in groups.items()]
-        return self._groups(frame, list(self._block.solve(frame)))
+            found = None if groups is None else [self._running_summary(frame, group) for group in groups]
+        if is_spread:
+            view.drop(frame)  # a change asks for its own small group, which is soon solved
+        return self._groups(frame, list(self._block.solve(frame))) if found is None else found
 
-    def _kept_groups(self, view: views.ViewDefinition[Totals], frame: Frame) -> dict[GroupKey, RunningGroup] | None:
+    def _kept_groups(self, view: views.ViewDefinition[Totals], frame: Frame) -> list[RunningGroup] | None:
         """Return a frame's groups from its view, or from that of all groups. None if neither can give them."""
         if totals := view.kept(frame):
-            return None if totals.irregular else totals.groups
+            return None if totals.is_irregular else list(totals.groups())
         key = tuple(frame.hints.get(name) for name, _ in self._modifiers.keys)
         if key and None not in key and not self._timed and (totals := view.kept(Frame(frame.scope, frame.given, {}))):
-            return None if totals.irregular else {key: totals.groups[key]} if key in totals.groups else {}
+            return None if totals.is_irregular else [group] if (group := totals.group(key)).size else []
         return None
 
-    def _running_summary(self, frame: Frame, key: GroupKey, group: RunningGroup) -> Row:
+    def _running_summary(self, frame: Frame, group: RunningGroup) -> Row:
         assert self._view
-        scope, names = frame.scope, (name for name, _, _ in self._modifiers.aggregates)
+        scope, key, names = frame.scope, group.key, (name for name, _, _ in self._modifiers.aggregates)
         bindings = frame.given | {
             name: value for (name, _), value in zip(self._modifiers.keys, key, strict=True) if value
         }
@@ -162,7 +166,7 @@ class Subquery(Step):
         bindings.update((name, result) for name, result in results if result)
         leading = dict.fromkeys(statement for aggregate in group.aggregates for statement in aggregate.leading())
         if group.size <= views.LARGE:
-            return bindings, (*leading, *sorted(group.statements.counts.keys() - leading.keys()))
+            return bindings, (*leading, *sorted(set(group.statements) - leading.keys()))
         text, variables = self._text_and_variables
         name = (text, *(frame.given.get(name, "") for name in variables), *(value or "" for value in key))
         find = partial(self._members, frame.given, {name: bindings[name] for name in self._passing}, key)
@@ -174,21 +178,24 @@ class Subquery(Step):
     ) -> MemberStatements:
         assert self._view
         frame = Frame(Scope(evaluation), given, hints)
-        group = (self._kept_groups(self._view, frame) or self._view.collect(frame).groups).get(key)
-        return group.statements if group else MemberStatements()
+        kept = (group for group in self._kept_groups(self._view, frame) or () if group.key == key)
+        return (next(kept, None) or self._view.collect(frame).group(key)).statements
 
     def _groups(self, frame: Frame, rows: list[Row]) -> list[Row]:
         groups: dict[GroupKey, list[Row]] = {} if self._modifiers.keys else {(): []}
-        unplaced: Trail = ()  # of a row whose key is not known, and which may belong to any group
+        unplaced: dict[GroupKey, Trail] = {}  # of rows that may belong to any group with the known part of their key
         for given in rows:
             values, row = [], given
             for name, key in self._modifiers.keys:
                 value, row = value_in(frame.scope, key, row, name)
                 values.append(value)
             groups.setdefault(tuple(values), []).append(row)
-            unplaced = unplaced if row is given else row[1]
-        for members in groups.values() if unplaced else ():
-            members.append(({}, without_variables(unplaced)))
+            if row is not given:
+                unplaced[tuple(values)] = without_variables(row[1])
+        for known in sorted({tuple(part is not None for part in key) for key in unplaced}):
+            for whole, members in groups.items():
+                alike = tuple(part if is_known else None for part, is_known in zip(whole, known, strict=True))
+                members += [({}, unplaced[alike])] if alike in unplaced else ()
         return [self._summary(frame, values, members) for values, members in groups.items()]
 
     def _summary(self, frame: Frame, values: GroupKey, members: list[Row]) -> Row:
