@@ -25,7 +25,7 @@ PREFIXES = f"""@prefix : <{NAMESPACE}> . @prefix bdi: <https://w3id.org/fossr/on
 """
 AGENT = ":Clerk a bdi:Agent ." + "".join(f":{p} a owl:FunctionalProperty .\n" for p in ("status", "amount", "level"))
 START = datetime(2026, 5, 15, tzinfo=UTC)
-CHANGES = 9  # a minute apart, the first a minute after START
+CHANGES = 15  # a minute apart, the first a minute after START
 OPEN = "?x a :Invoice ; :status :Open"
 
 
@@ -195,6 +195,12 @@ def unapproved(n: int) -> Scenario:
 
 
 @scenario
+def one_more_unapproved(n: int) -> Scenario:
+    """Another invoice joins the many that have their amounts reserved."""
+    return replace(unapproved(n), change=lambda k: invoice(n + k))
+
+
+@scenario
 def budget_spent(n: int) -> Scenario:
     """Large invoices wait for a budget that has no room for them, while small ones are paid."""
     spent = "{ SELECT (SUM(?b) AS ?spent) { ?i :status :Done ; :amount ?b } }"
@@ -285,8 +291,8 @@ def support_replaced(n: int) -> Scenario:
     return Scenario(agent, world, lambda k: f":{'gh'[k % 2]} :feeds :n0 .", {"Last"}, replaces=True)
 
 
-def measure(case: Scenario, *, reopens: bool) -> tuple[float, float]:
-    """Return the seconds of the first load and run, and the median of a change. Fails if the answer is wrong.
+def measure(case: Scenario, *, reopens: bool) -> tuple[float, list[float]]:
+    """Return the seconds of the first load and run, and those of each change. Fails if the answer is wrong.
 
     With `reopens`, each load and each run opens and closes the agent, as a command does.
     """
@@ -320,7 +326,7 @@ def measure(case: Scenario, *, reopens: bool) -> tuple[float, float]:
         raise SystemExit(
             f"Wrong answer. Missing: {sorted(case.done - done)[:5]}. Extra: {sorted(done - case.done)[:5]}."
         )
-    return first, median(costs)
+    return first, costs
 
 
 def main() -> None:
@@ -332,15 +338,16 @@ def main() -> None:
         parser.error(f"there is no scenario {', '.join(sorted(unknown))}")
     small, large = options.size, 10 * options.size
     sizes = f"{small:,} | {large:,} | Ratio"
-    print(f"| Pattern | Kept open: {sizes} | Reopened: {sizes} | First run: {small:,} | {large:,} |")
-    print(f"{'|---' * 9}|")
+    print(f"| Pattern | Kept open: {sizes} | Reopened: {sizes} | Slowest | First run: {small:,} | {large:,} |")
+    print(f"{'|---' * 10}|")
     for name in options.names or SCENARIOS:
         cells = []
         for reopens in (False, True):
             cases = (SCENARIOS[name](size) for size in (small, large))
-            (first, change), (large_first, large_change) = (measure(case, reopens=reopens) for case in cases)
-            cells += [span(change), span(large_change), f"{large_change / change:.1f}"]
-        print(f"| {name} | {' | '.join(cells)} | {span(first)} | {span(large_first)} |", flush=True)
+            (first, costs), (large_first, large_costs) = (measure(case, reopens=reopens) for case in cases)
+            cells += [span(median(costs)), span(median(large_costs)), f"{median(large_costs) / median(costs):.1f}"]
+        cells += map(span, (max(large_costs), first, large_first))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -65,6 +65,8 @@ def story(agents, seed):
     draw = random.Random(seed)
     for step in range(25):
         agents.now = datetime.fromisoformat(NOW).astimezone(UTC) + timedelta(minutes=step)
+        if step == 15:
+            agents.edit({"FILTER(?a ": "FILTER(?a + 3 ", "?b - ?a": "?b - ?a - 3", "SUM(?b)": "SUM(?b + 1)"})
         for _ in range(draw.randrange(1, 3) if step else 10):
             thing, owner, number = f":i{draw.randrange(14)}", f":s{draw.randrange(3)}", draw.randrange(1, 25)
             news = [f"{thing} :state :Open ; :amount {number} ; :of {owner} .", f"{thing} :state :Cancelled ."]
@@ -86,8 +88,11 @@ class OneAgent:
 
     def __init__(self, folder, turtle, seed):
         self.folder, self.turtle, self.draw, self.now = folder, turtle, random.Random(seed), NOW
-        self.bad_values = 0.5 * (seed % 2)
+        self.bad_values = self.draw.choice([0, 0.5])
         folder.mkdir()
+        self.start()
+
+    def start(self):
         self.agent = self.open()
 
     def open(self):
@@ -96,6 +101,12 @@ class OneAgent:
     def next(self):
         self.agent.now = self.now
         return self.agent
+
+    def edit(self, replacements):
+        for old, new in replacements.items():
+            self.turtle = self.turtle.replace(old, new)
+        self.close()
+        self.start()
 
     def close(self):
         self.agent.close()
@@ -143,8 +154,8 @@ class Disturbed(OneAgent):
 class TakingTurns(OneAgent):
     """Two agents stay open on one store, as a server's and a command's do, and have its lock in turns."""
 
-    def __init__(self, folder, turtle, seed):
-        super().__init__(folder, turtle, seed)
+    def start(self):
+        super().start()
         self.agent.sources()
         self.agent.mind.writer_lock.release()
         self.pair = [self.agent, other := self.open()]
@@ -161,11 +172,11 @@ class TakingTurns(OneAgent):
             agent.close()
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BDI_TEST_SEEDS", "1"))))
-@pytest.mark.parametrize("kind", [OneAgent, Reopened, Disturbed, TakingTurns])
+@pytest.mark.parametrize("number", range(1 + int(os.environ.get("BDI_TEST_SEEDS", "1"))))
 @pytest.mark.parametrize("name", AGENTS)
-def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, kind, seed, tmp_path, request):
-    seed = 4 * seed + [OneAgent, Reopened, Disturbed, TakingTurns].index(kind) + seed % 2
+def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, number, tmp_path, request):
+    seed = number + list(AGENTS).index(name)
+    kind = [OneAgent, Reopened, TakingTurns, Disturbed][seed % 4]
     with closing(OneAgent(tmp_path / "plain", AGENTS[name], seed)) as agents:
         expected = list(story(agents, seed))
     request.getfixturevalue("everything_is_large")

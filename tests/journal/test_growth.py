@@ -6,6 +6,7 @@ import sqlite3
 import pytest
 
 from bdi_engine import Agent
+from benchmarks import patterns
 from benchmarks.journal import cycle, invoice, moment, open_clerk
 
 pytestmark = pytest.mark.usefixtures("unchecked_commits")
@@ -36,10 +37,10 @@ VERBS = {
 }
 
 
-@pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
-def test_no_ordinary_command_scans_a_growing_table(stores, verb, tmp_path, monkeypatch):
-    """SQLite's steps are counted, since a plan that searches an index may still go through most of it."""
-    steps, connect = [], sqlite3.connect
+@pytest.fixture
+def steps(monkeypatch):
+    """Counts SQLite's steps in its last item, since a plan that searches an index may still go through most of it."""
+    steps, connect = [0], sqlite3.connect
 
     def connect_and_count(*arguments, **options):
         def count():
@@ -50,11 +51,47 @@ def test_no_ordinary_command_scans_a_growing_table(stores, verb, tmp_path, monke
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", connect_and_count)
+    return steps
+
+
+@pytest.mark.parametrize("verb", VERBS.values(), ids=VERBS)
+def test_no_ordinary_command_scans_a_growing_table(stores, verb, tmp_path, steps):
     for size, folder in stores.items():
         copy = shutil.copytree(folder, tmp_path / str(size))
         steps.append(0)
         with Agent(copy / "agent.ttl", store=copy / ".bdi", now=moment(MANY)) as agent:
             verb(agent)
-    few, many = steps
+    _, few, many = steps
     assert few > 0
     assert many - few < MANY - FEW
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "shared-balance",
+        "shared-limit-in-goal",
+        "tasks-that-wait",
+        "unapproved",
+        "bad-values",
+        "bad-values-in-context",
+        "budget",
+        "cheapest-offer",
+        "latest-reading",
+        "join-by-filter",
+    ],
+)
+def test_a_newly_opened_agent_reads_no_more_for_a_change_in_a_larger_world(name, tmp_path, steps):
+    """It has nothing in memory, so whatever it sums, sorts or wakes, it must read."""
+    sizes, last = (150, 300), []
+    for size in sizes:
+        case, file = patterns.SCENARIOS[name](size), tmp_path / "agent.ttl"
+        file.write_text(patterns.PREFIXES + patterns.AGENT + case.agent)
+        for text in (case.world, *map(case.change, range(5))):
+            steps.append(0)
+            with Agent(file, store=tmp_path / str(size), now=patterns.START) as agent:
+                agent.load(text=patterns.PREFIXES + text, source="feed", append=True)
+                agent.run()
+        last.append(steps[-1])
+    assert last[0] > 0
+    assert last[1] - last[0] < sizes[1] - sizes[0]
