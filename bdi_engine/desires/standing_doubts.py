@@ -55,7 +55,9 @@ class StandingDoubts:
 
     def take_concerned(self, goals: Iterable[Goal], both: EvaluationContext, delta: Delta) -> list[Any]:
         """Like `take`, for the keys that a change may have altered in any way. Returns them as timers that are due."""
-        taken = ((goal, self.take(goal, _keys_reached(goal, both, delta))) for goal in (goals if self._counts else ()))
+        if not self._header.get("standing_doubts"):
+            return []
+        taken = ((goal, self.take(goal, _keys_reached(goal, both, delta))) for goal in goals)
         return [[goal.iri, *seeds] for goal, seeds in taken if seeds]
 
     def clear(self) -> None:

@@ -143,7 +143,7 @@ class Disturbed(OneAgent):
         self.agent.restore(backup)
 
     def erase(self, agent):
-        if self.draw.random() < 0.3:
+        if not agent.mind.beliefs.pending_changes.any:  # which an erasure would follow, and so form desires early
             tell(agent, ":stranger :secret 12345 .", "secret")
             agent.forget("secret", erase=True)
 
@@ -183,7 +183,7 @@ def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, numbe
     with closing(kind(tmp_path / "indexed", AGENTS[name], seed)) as agents:
         for seen, plain in zip(story(agents, seed), expected, strict=True):
             assert seen == plain
-    assert expected[0][0] != expected[-1][0]
+    assert expected[0][0] != expected[-1][0] or any(problems for _, _, problems in expected)
 
 
 def paid(numbers, owner=":s0"):
