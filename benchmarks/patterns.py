@@ -5,6 +5,7 @@ checked is the set of things that are done. Times are CPU times of a load and a 
 """
 
 import argparse
+import gc
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -296,6 +297,7 @@ def measure(case: Scenario, *, reopens: bool) -> tuple[float, list[float]]:
 
     With `reopens`, each load and each run opens and closes the agent, as a command does.
     """
+    gc.collect()  # or a change might pay for the garbage of earlier scenarios
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         (file := Path(folder, "agent.ttl")).write_text(PREFIXES + AGENT + case.agent)
         opened = partial(Agent, file, store=Path(folder, "store"))
