@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import TypeAlias
 
-from bdi_engine.definition.model import Goal, Plan
+from bdi_engine.definition.model import Definition, Goal, Plan
 from bdi_engine.desires.availability import forecasts_for, uses_of
 from bdi_engine.desires.coverage import coverage_of
 from bdi_engine.desires.desire import Desire, key_in
@@ -77,7 +77,7 @@ class Watch:
 
     def _numbers(self) -> Iterator[tuple[str, SharedNumber]]:
         """Yield the shared numbers that the change may have reached, each after its name."""
-        written = _written(tuple(self.desires.goals.values()))
+        written = _written(self.desires.versions.current)
         if numbers := shared_numbers(self.pattern, self.given, frozenset(self.goal.for_each), written):
             steps = {site.outermost for site in self.pattern.sites_touched(self.delta, self.given)}
             for number in (number for step, number in numbers.items() if step in steps):
@@ -181,5 +181,8 @@ def _needs_the_value(desires: Desires, desire: Desire, plan: Plan, number: Share
 
 
 @lru_cache(maxsize=16)
-def _written(goals: tuple[Goal, ...]) -> frozenset[Term]:
-    return frozenset(name for goal in goals for plan in goal.plans for task in plan.tasks for name in task.writes)
+def _written(definition: Definition | None) -> frozenset[Term]:
+    """Return the properties that plans and rules give values."""
+    goals, rules = (definition.goals.values(), definition.rules) if definition else ((), ())
+    by_plans = (name for goal in goals for plan in goal.plans for task in plan.tasks for name in task.writes)
+    return frozenset((*by_plans, *(str(atom.predicate) for rule in rules for atom in rule.then.atoms)))

@@ -31,6 +31,9 @@ AGENTS = {
     "balance and limit": goal(OPEN, "?x :amount ?a ; :of ?s . ?s :balance ?b . :s0 :limit ?l FILTER(?a * 2 < ?b + ?l)"),
     "two tests": goal(OPEN, "?x :amount ?a . :s1 :balance ?b FILTER(?a > ?b / 2 && ?a < ?b) ?x :of :s1"),
     "budget": goal(OPEN, f"?x :amount ?a {SPENT} :s0 :limit ?l FILTER(?spent + ?a <= 3 * ?l + 9)"),
+    "budget with a fallback": goal(OPEN, f"?x :amount ?a {SPENT} FILTER(COALESCE(?spent, 0) + ?a <= 60)"),
+    "limit, then a rule's total": goal(OPEN, "?x :amount ?a . :s0 :limit ?l ; :spent ?t FILTER(?t + ?a < 3 * ?l)")
+    + f':Rule a eng:Rule ; eng:when """{SPENT}""" ; eng:then ":s0 :spent ?spent" .',
     "budget and approval": goal(
         OPEN, f"?x :amount ?a {SPENT} FILTER(?spent + ?a <= 60)", plan="eng:needsApproval true ;"
     ),

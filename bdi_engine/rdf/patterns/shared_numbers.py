@@ -200,6 +200,9 @@ def _line(expression: Expression, variable: str, compiler: PatternCompiler) -> _
             return 0.0, value, abs(value)
 
         return constant
+    match expression:
+        case Call("COALESCE", (first, *_)) if first == variable:  # the rest count only where it is no number
+            return _line(first, variable, compiler)
     if not (
         isinstance(expression, Call) and expression.name in ("+", "-", "*", "/") and len(expression.arguments) == 2
     ):
