@@ -85,7 +85,8 @@ class TaskExecutor:
     def _begin(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Performed | Interruption:
         if frame.not_before and (pause := self._wait_to_retry(desire, frame)):
             return pause
-        if task.wait_for and not frame.has_waited and (stop := self._wait(desire, frame, plan, task, task.wait_for)):
+        awaited = None if frame.has_waited else task.wait_for
+        if awaited and (stop := self._wait(desire, frame, plan, task, awaited)):
             return stop
         has_effects = bool(task.call or task.send or task.asserts or task.retracts)
         is_stale = (has_effects or bool(task.subgoal)) and self._recheck(desire)
@@ -108,7 +109,7 @@ class TaskExecutor:
         if isinstance(outcome, Failure):
             frame.left_standing |= standing and not task.may_remain
         elif not frame.call:
-            self._unbind(frame, task)
+            self._unbind(frame, task, also_wait=bool(awaited) and outcome.event is Event.QUEUED)
         return outcome
 
     def _wait_to_retry(self, desire: Desire, frame: IntentionFrame) -> Pause | None:
@@ -141,12 +142,14 @@ class TaskExecutor:
             self._bind_solution(frame, plan, task.requires, found, "requires")
         return None
 
-    def _unbind(self, frame: IntentionFrame, task: Task) -> None:
-        """Take back what a task's eng:requires has bound, so that it reads afresh when it can act."""
-        if task.requires and not frame.subgoal:
-            names = frame.readings.pop()["names"]
-            frame.bindings = {name: term for name, term in frame.bindings.items() if name not in names}
-            frame.evidence = [part for part in frame.evidence if part.get("part") != "requires"]
+    def _unbind(self, frame: IntentionFrame, task: Task, *, also_wait: bool = False) -> None:
+        """Take back what a task's eng:requires has bound, or its eng:waitFor too, to be read when it can act."""
+        for part, is_taken_back in (("requires", task.requires), ("waitFor", also_wait)):
+            if is_taken_back and not frame.subgoal:
+                names = frame.readings.pop()["names"]
+                frame.bindings = {name: term for name, term in frame.bindings.items() if name not in names}
+                frame.evidence = [each for each in frame.evidence if each.get("part") != part]
+                frame.has_waited &= part != "waitFor"
 
     def _act(self, desire: Desire, frame: IntentionFrame, plan: Plan, task: Task) -> Term | Interruption:
         """Check the task's effects, and then start its call, or else believe them and send its message."""

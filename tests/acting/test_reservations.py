@@ -471,10 +471,12 @@ def test_a_retry_does_not_spend_what_another_has_taken_meanwhile(board, is_over)
     assert (desk.calls.count("pay a"), desk.status("a"), balance(desk)) == (1, "unapproved", 40)
 
 
-def test_those_that_passed_a_wait_for_money_together_do_not_all_pay(board):
-    desk = board(
-        paying(MAIL, f"{ENOUGH} ; {PAY} ; {DEBIT}", context=UNCHECKED), {"mail": {"concurrency": 9}, "pay": {}}
-    )
+@pytest.mark.parametrize(
+    ("wait", "spent"), [(ENOUGH, ""), (f'eng:waitFor "{SPENT}"', ". ?x :spent ?amount")], ids=["balance", "sum"]
+)
+def test_those_that_could_each_pass_a_wait_for_money_do_not_all_pay(board, wait, spent):
+    tasks = MAIL, f'{wait} ; {PAY} ; eng:assert ":Bank :balance ?rest {spent}"'
+    desk = board(paying(*tasks, context=UNCHECKED), {"mail": {"concurrency": 9}, "pay": {}})
     for call in bills(desk, 100, **dict.fromkeys("abcdef", 40)):
         desk.end(call)
     for place in (6, 7):
