@@ -236,6 +236,9 @@ class NeighbourSearch:
                 own = [n for (p, _), n in near.oddities.items() if not (p.startswith(INCOMING) and p in near.look)]
                 by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
                 near.surprise = max(of_its_class, by_link * rarity(alike[parent]), *own)
+                if is_another_case and group.is_by_value and not self.topic.among([kind.predicate]) & self.topic.asked:
+                    near.oddities, near.surprise = {}, 0  # that was a matter for its own decision
+                    near.is_remote = bool(of_a_hub)
                 yield near
 
     def _is_value(self, look: Look, parent: Neighbour, kind: Kind) -> bool:

@@ -55,7 +55,7 @@ def words_of(topic: Topic, near: Neighbour, said: Iterable[tuple[Term, Term]], *
     words = topic.among(terms) | topic.days_within(terms)
     name = topic.among([near.thing] * (named or is_literal(near.thing)))
     # What the case itself says is no match for it.
-    if near.is_of_the_case:
+    if near.is_of_the_case or near.is_remote:
         return {word for word in words | name if word in topic.asked}
     is_named_by_it = near.parent and near.parent.is_of_the_case and not (near.kind and near.kind.incoming)
     return words | {word for word in name if word in topic.asked or not is_named_by_it}

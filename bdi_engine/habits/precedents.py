@@ -6,7 +6,7 @@ A habit cannot read guidance, so it takes a step only where the model has taken 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -41,7 +41,7 @@ class Precedents:
         situation, case = self._situation, digest(desire)
         numbers = {name: str(number) for name, number in situation.numbers.items()}
         sources = {name: copy["sources"] for name, copy in copies.items()}
-        codes = {feature: f"{code.digest} {code.length}" for feature, code in situation.codes.items()}
+        codes = {feature: " ".join(map(str, code)) for feature, code in situation.codes.items()}
         self._keep(PrecedentRow(self._point, self._kind, 0, case, task, sources, by, numbers, codes), situation.kind)
         for feature in codes if by == "model" else ():
             point, kind = self._place_of_codes(feature)
@@ -54,9 +54,13 @@ class Precedents:
         position = next(
             (one.position for one in found if (one.case, one.numbers) == (row.case, row.numbers)), len(found)
         )
-        if position >= _MOST_OF_A_KIND:  # a kind is dropped whole, for a range must never outlast its bounding choices
+        if position >= _MOST_OF_A_KIND:
+            # A kind is dropped whole, for a range must never outlast its bounding choices. Codes bound nothing.
+            kept = found[_MOST_OF_A_KIND // 2 :] if row.codes and not features else []
             journal.precedents.delete_where(point=point, kind=kind)
-            position = 0
+            for place, one in enumerate(kept):
+                journal.precedents.put(replace(one, position=place))
+            position = len(kept)
         journal.precedents.put(replace(row, position=position))
         if (point, kind) not in journal.situations:
             newest = next(journal.situations.ordered("number", reverse=True, goal=self._goal), None)
@@ -96,12 +100,15 @@ class Precedents:
         """Return the precedents that this feature's code does not set apart from the case.
 
         What a code means is learned from the cases of every kind. It is an identifier if enough have been judged and
-        none has come twice. Its length still counts, until the model has taken every step with codes of that length.
+        none has come twice. Its length still counts, until the model has taken every step with codes of that length,
+        unless the codes count up: R-100 after R-99 is no new form.
         """
         code, judged = self._situation.codes[feature], self._read(*self._place_of_codes(feature))
-        seen = {one.case: _code(one, feature) for one in (*judged, *precedents)}
-        if len(seen) < _DISTINCT_CODES or len({code, *seen.values()}) <= len(seen):
-            return [one for one in precedents if _code(one, feature) == code]
+        seen = {one.case: _code(one, feature).digest for one in (*judged, *precedents)}
+        if len(seen) < _DISTINCT_CODES or len({code.digest, *seen.values()}) <= len(seen):
+            return [one for one in precedents if _code(one, feature).digest == code.digest]
+        if _count_up([*(_code(one, feature).serial for one in judged), code.serial]):
+            return precedents
         steps = defaultdict[int, set[Term | None]](set)
         for one in judged:
             steps[_code(one, feature).length].add(one.task)
@@ -144,8 +151,14 @@ def _numbers(precedent: PrecedentRow) -> dict[str, Decimal]:
 
 
 def _code(precedent: PrecedentRow, feature: str) -> Code:
-    value, length = precedent.codes[feature].split()
-    return Code(value, int(length))
+    value, *numbers = precedent.codes[feature].split()  # stores of formats 1 and 2 have no serial
+    return Code(value, *map(int, numbers))
+
+
+def _count_up(serials: Sequence[int]) -> bool:
+    """Return whether each number follows the last, and is too close to it for a stray digit to be the cause."""
+    steps = list(pairwise(serials))
+    return len(steps) >= _DISTINCT_CODES and all(0 <= last < following <= 2 * last + 1 for last, following in steps)
 
 
 def _agrees(precedent: PrecedentRow, move: Move) -> bool:

@@ -22,9 +22,10 @@ from bdi_engine.rdf.words import words_of_text
 from bdi_engine.record.record import digest
 
 _WORD = re.compile(r"\w+(?:[-./]\w+)*")
-_CODE = re.compile(r"(?=(.*\d){2})([A-Za-z][\w./-]*|[\dA-Fa-f-]{32,})", re.ASCII)
+_CODE = re.compile(r"(?=.*\d)([A-Za-z][\w./-]*|[\dA-Fa-f-]{32,})", re.ASCII)
 _SERIAL = re.compile(r"[\dA-Fa-f-]{16,}|\d+")
 _LAST_WORD = re.compile(r"([A-Z]?[^\W\dA-Z_]+|[A-Z]+)[\W\d]*$")
+_LAST_NUMBER = re.compile(r"[0-9]+$")
 _LONGEST_CODE = 80
 _OTHER = "something"
 _YEAR = re.compile(r"\b(19|20)\d\d\b")
@@ -35,6 +36,7 @@ class Code(NamedTuple):
 
     digest: str = ""
     length: int = 0
+    serial: int = -1  # the number that it ends in, if it does
 
 
 @dataclass
@@ -53,10 +55,16 @@ def situation_of(
     facts: Mapping[str, Term],
     guidance: str,
     topic: Topic,
+    *,
+    is_closed: bool,
 ) -> Situation:
-    """Describe a case by its things' neighbourhood, what its patterns `matched`, and `facts` from outside the world."""
+    """Describe a case by its things' neighbourhood, what its patterns `matched`, and `facts` from outside the world.
+
+    The neighbourhood is no part of one that `is_closed`, since the model is not shown it.
+    """
     values: dict[str, list[Term]] = defaultdict(list)
-    for feature, value in (*facts.items(), *_Neighbourhood(beliefs, things, topic).features(matched)):
+    around = _Neighbourhood(beliefs, things, topic)
+    for feature, value in (*facts.items(), *(around.named(set(matched)) if is_closed else around.features(matched))):
         values[feature].append(value)
     prose = (text_of(term) for terms in values.values() for term in terms if is_literal(term) and " " in term)
     words = {word for text in (guidance, *prose) for word in _WORD.findall(text.casefold())}
@@ -86,7 +94,8 @@ def situation_of(
                 # Whether two codes agree counts too, as do the account on an invoice and the one on file.
                 parts.append(f"code {_SERIAL.sub('#', term)} {first_with.setdefault(term, feature)}")
                 so_far = situation.codes.get(feature, Code())
-                situation.codes[feature] = Code(digest(so_far.digest, term), so_far.length + len(term))
+                serial = int(last[0]) if not so_far.length and (last := _LAST_NUMBER.search(_name(term))) else -1
+                situation.codes[feature] = Code(digest(so_far.digest, term), so_far.length + len(term), serial)
             else:
                 parts.append(term)
         situation.kind[feature] = digest(*sorted(parts))
@@ -136,6 +145,9 @@ class _Neighbourhood:
             else:
                 statements.update(one for one in said if one[2] in self._things or one[1] not in self._links(one[0]))
         yield from remarks
+        yield from self.named(statements)
+
+    def named(self, statements: Iterable[Triple]) -> Iterator[tuple[str, Term]]:
         for subject, predicate, value in statements:
             path = self._paths.get(subject) or (_OTHER if is_blank(subject) else _SERIAL.sub("#", subject))
             yield f"{path} {predicate}", self._things.get(value) or ("[]" if is_blank(value) else value)
@@ -151,7 +163,8 @@ class _Neighbourhood:
             belief, (_, predicate, value) = self._search.support_lookup.support(statement), statement
             if statement[1:] in self._own or (belief and belief.state.origin == "effect"):
                 continue
-            if not (is_blank(value) or _is_code(value) or type(python_value(value)) not in (str, bool)):
+            is_serial = _is_code(value) and sum(map(str.isdigit, _name(value))) > 1  # P1 may be a priority
+            if not (is_blank(value) or is_serial or type(python_value(value)) not in (str, bool)):
                 yield f"{path} {predicate}", value
             elif predicate not in self._properties:
                 yield f"{path} {predicate}", "[]"

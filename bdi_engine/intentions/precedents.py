@@ -43,7 +43,8 @@ def precedents_for(desires: Desires, desire: Desire) -> Precedents | None:
     point = digest(goal.iri, fingerprint_of(goal, None), *steps, *causes)
     matched = [statement for solution in solutions for statement in solution.statements]
     guidance = " ".join(filter(None, (goal.guidance, goal.comment, *(task.comment for task in goal.learning.tasks))))
+    topic = topic_of(desires, desire, matched)
     situation = situation_of(
-        desires.beliefs, desire.bindings, matched, facts, guidance, topic_of(desires, desire, matched)
+        desires.beliefs, desire.bindings, matched, facts, guidance, topic, is_closed=goal.show_only
     )
     return Precedents(desires.record, goal.iri, point, situation)

@@ -242,7 +242,8 @@ class StepRequests:
         wanted = self._conditions.wanted(desire.goal, desire.key) or []
         shown = [found for pattern in self.goal.show for found in pattern.solve(evaluation, desire.bindings).solutions]
         # Each step makes a belief about the thing, and those must not crowd out what was known of it before.
-        own = [s for thing in desire.things for s in islice(self._beliefs.world.match(thing, None, None), _MOST_OWN)]
+        things = () if self.goal.show_only else desire.things
+        own = [s for thing in things for s in islice(self._beliefs.world.match(thing, None, None), _MOST_OWN)]
         matched = [*(statement for solution in wanted for statement in solution.statements), *self._matched]
         return matched, [statement for solution in shown for statement in solution.statements], own
 

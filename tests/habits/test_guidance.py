@@ -101,6 +101,30 @@ def test_anything_new_or_missing_in_what_the_model_is_shown_goes_to_it(tmp_path,
         assert office.claim(f":amount 100 {facts}")[-1] == 1
 
 
+def test_with_show_only_the_model_and_the_habit_go_by_what_is_shown(tmp_path):
+    model, closed = judge(), ':Settle eng:show "?claim :amount ?a" ; eng:showOnly true .'
+    with make_agent(tmp_path, CLAIMS + closed, model=model) as agent:
+        office = Office(agent)
+        secrets = {20: "Asthma", 400: "Diabetes", 100: "Migraine", 900: "Gout"}
+        outcomes = [office.claim(f':amount {amount} ; :diagnosis "{one}"') for amount, one in secrets.items()]
+    assert outcomes == [("Paid", 1), ("Paid", 1), ("Paid", 0), ("Escalated", 1)]
+    assert not any("diagnosis" in prompt.text for prompt in model.prompts)
+
+
+@pytest.mark.parametrize(
+    ("odd", "link", "calls"), [("odd", ":for", 0), ("of a kind with fraud", ":for", 1), ("by an odd user", ":user", 1)]
+)
+def test_a_case_that_shares_only_a_value_counts_if_the_guidance_points_to_it(tmp_path, odd, link, calls):
+    model = judge()
+    with make_agent(tmp_path, CLAIMS.replace("odd", odd), model=model) as agent:
+        office, same = Office(agent), f"; {link} :Blue"
+        office.amounts(20, 400, *range(30, 50), more=same)
+        office.claim(f":amount 77 {same} ; :fraud true")
+        assert office.claim(f":amount 100 {same}") == ("Paid", calls)
+        office.claim(f":amount 450 {same}")
+    assert (":fraud true" in model.prompts[-1].text) == bool(calls)
+
+
 def test_each_kind_of_case_has_its_own_range(office):
     office.amounts(20, 40, more="; :for :Meal")
     office.amounts(20, 400, more="; :for :Travel")
@@ -153,6 +177,17 @@ def test_a_range_serves_codes_of_a_new_length_once_every_step_was_taken_with_one
         calls_for(office, numbers, f":amount {amount}")
     amounts = {100: 30, 101: 50, 102: 900, 103: 300}
     assert [calls_for(office, [n], f":amount {amount}") for n, amount in amounts.items()] == [[1], [1], [1], [0]]
+
+
+@pytest.mark.parametrize(("number", "calls"), [(100, 0), (990, 1), (9, 1)])
+def test_a_length_does_not_count_while_the_codes_count_up(office, number, calls):
+    assert calls_for(office, (*range(88, 99), number)) == [*[1] * 10, 0, calls]
+
+
+def test_what_is_learned_of_a_code_outlasts_a_hundred_judgements(office):
+    for number in range(101):
+        office.claim(f':amount 20 ; :ref "R-{900 - number}" ; :note "Trip {number}"')
+    assert calls_for(office, (500, 501)) == [1, 0]
 
 
 def test_a_length_that_the_model_heeds_keeps_cases_apart(tmp_path):
