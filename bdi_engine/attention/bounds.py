@@ -66,5 +66,7 @@ def clip(statement: Triple, bound: Bound) -> Triple:
 
 def clip_term(term: Term, length: int) -> Term:
     """Return a term, or if it is too long a literal of its beginning that says how much was cut."""
+    if len(term) <= length:
+        return term
     text, length = text_of(term), length if is_literal(term) else max(length, _LONGEST_NAME)
     return term if len(text) <= length else literal(f"{text[:length]} [cut: {len(text) - length} more characters]")

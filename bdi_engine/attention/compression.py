@@ -57,8 +57,8 @@ class Compression:
             return tokens_in(self._scaled(whole, scale).lines(self.prefixes)) <= tokens
 
         whole = self.whole
-        if fits(whole, 1):
-            return self._scaled(whole, 1)
+        if tokens_in((uncut := self._scaled(whole, 1)).lines(self.prefixes)) <= tokens:
+            return uncut
         whole = replace(whole, budget=tokens, groups=whole.groups[:1], cut=whole.cut or len(whole.groups) > 1)
         for scale, fewest in ((_READABLE, _FEWEST_SLOTS), (_TERSE, 1)):
             if whole.groups and not fits(whole, scale):

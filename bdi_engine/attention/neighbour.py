@@ -58,7 +58,7 @@ class Neighbour:
         """It and those through which it was reached, back to the case."""
         return [self, *(self.parent.way if self.parent else ())]
 
-    @property
+    @cached_property
     def statements(self) -> list[Triple]:
         """What is said of it, without the values that are neighbours themselves."""
         if is_literal(self.thing):

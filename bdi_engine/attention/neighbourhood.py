@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from itertools import islice
 
 from bdi_engine.attention import watch_keys
@@ -57,7 +56,7 @@ class NeighbourSearch:
         index.keep()
         self._index, self.topic, self._moment, self._now = index, topic, now, now.timestamp()
         self.support_lookup, self._search = index.support_lookup(), Search(index, topic, self._now)
-        self._said_of = cache(index.said_of)
+        self._said_of = self._search.said_of
         self._seen: set[Term] = set()
         self._groups: list[Group] = []
         self._cut = False
@@ -66,7 +65,7 @@ class NeighbourSearch:
     def around(self, things: Sequence[Term]) -> Neighbourhood:
         """Return the neighbours of some things. The result does not depend on the order of the store's statements."""
         own = Group(Profile())
-        looks = self._index.looks([thing for thing in things if not is_literal(thing)])
+        looks = self._search.looks([thing for thing in things if not is_literal(thing)])
         level = own.members = [Neighbour(thing, look, own, is_of_the_case=True) for thing, look in looks.items()]
         self._learn_the_case(level)
         for step in range(1, LINKS + 2):
@@ -117,7 +116,7 @@ class NeighbourSearch:
         chosen: list[tuple[_Reached, dict[str, Norm]]] = [(some, {}) for some in self._share_out(small.values())]
         chosen += [self._of_a_hub(near, kind, step) for near, kind in hubs[:_MOST_HUBS]]
         things = dict.fromkeys(member for reached, _ in chosen for member, _, _ in reached)
-        looks = self._index.looks(things) if step < LINKS else {thing: self._said_of(thing) for thing in things}
+        looks = self._search.looks(things) if step < LINKS else {thing: self._said_of(thing) for thing in things}
         found: dict[Term, Neighbour] = {}
         for near in (near for reached, norms in chosen for near in self._grouped(reached, norms, looks, step)):
             rival = found.setdefault(near.thing, near)
@@ -252,7 +251,8 @@ class NeighbourSearch:
     def _leave_out_own_work(self, case: Neighbour) -> None:
         """Disregard what the agent has made of another case: it says nothing of this one."""
         support, states = self.support_lookup.support, {predicate for predicate, _ in self.topic.common}
-        beliefs = ((one[1], support(one)) for one in case.statements)
+        said = ((case.thing, p, value) for p, values in case.look.items() if not are_many(values) for value in values)
+        beliefs = ((one[1], support(one)) for one in said)
         own = {predicate for predicate, belief in beliefs if belief and belief.state.origin == "effect"}
         own |= states - case.look.keys()
         case.look = {predicate: values for predicate, values in case.look.items() if predicate not in own}

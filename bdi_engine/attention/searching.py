@@ -1,8 +1,8 @@
 """Finds what matches a topic or stands out from its class, where there is too much to read."""
 
 from collections import Counter
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
 from itertools import chain, islice
 
 from bdi_engine.attention import watch_keys
@@ -17,6 +17,7 @@ from bdi_engine.rdf.words import is_code, is_text, words_in
 
 _MOST_HITS = 16  # for one word; the latest are taken
 _MOST_SEARCHES = 96  # within hubs
+_REACH = 8192  # things that a search within a hub goes through for a word of the guidance; fewer for a weaker word
 _MOST_CLASSES = 12
 _STRIKING = 0.6  # the surprise at which an exception to its class is a lead
 _MOST_NAMES, _MOST_NAMES_IN_ALL = 3, 96  # of one thing, and of all
@@ -28,8 +29,14 @@ class Search:
     def __init__(self, index: HubIndex, topic: Topic, now: float) -> None:
         self._index, self._topic, self._now, self._searches_left = index, topic, now, _MOST_SEARCHES
         self._names_left = _MOST_NAMES_IN_ALL
+        self.said_of, self._looks = cache(index.said_of), dict[Term, Look]()
         self._norms: dict[Kind, dict[str, Norm]] = {}
         self.watched: set[Term] = set()  # the `watch_keys` that could change what was found
+
+    def looks(self, things: Collection[Term]) -> dict[Term, Look]:
+        if unread := [thing for thing in things if thing not in self._looks]:
+            self._looks |= self._index.looks(unread, self.said_of)
+        return {thing: self._looks[thing] for thing in things}
 
     def norms(self, kind: Kind) -> dict[str, Norm]:
         """Return the norm of each class in a hub."""
@@ -49,11 +56,11 @@ class Search:
         counts_all = not any(column.values is None and not column.measured for column in columns)
         for word, hits in self._hits.items():
             count = sum(norm.count_of(word) for norm in norms)
+            may_occur = count or is_code(word) or not counts_all
             if len(hits) < _MOST_HITS:
                 hits = [hit for hit in hits if kind.link(hit) in self._index.world]
-            elif self._searches_left and 2 * count < size and (count or is_code(word) or not counts_all):
-                self._searches_left -= 1
-                hits = self._index.having([word, kind.token], _MOST_HITS)
+            elif self._searches_left and self._topic.may_tell(word, count, size) and may_occur:
+                hits = self._hits_within(kind, size, word)
             else:
                 continue
             if len(hits) < _MOST_HITS or count:
@@ -88,7 +95,7 @@ class Search:
         level = [hit for hit in dict.fromkeys([*self._exceptions, *_best(votes, FEW)]) if not is_literal(hit)]
         leads = dict.fromkeys(level)
         for _ in range(2):
-            linked = chain.from_iterable(self._linked(*one) for one in self._index.looks(level).items())
+            linked = chain.from_iterable(self._linked(*one) for one in self.looks(level).items())
             level = list(islice((thing for thing in dict.fromkeys(linked) if thing not in leads), 3 * FEW))
             leads |= dict.fromkeys(level)
         return leads
@@ -109,10 +116,16 @@ class Search:
         self.watched.update(map(watch_keys.of_word, self._topic.weights))
         return {word: self._index.having([word], _MOST_HITS) for word in self._topic.weights}
 
+    def _hits_within(self, kind: Kind, size: int, word: str) -> list[Term]:
+        self._searches_left -= 1
+        if size <= (reach := round(_REACH * self._topic.weights[word] ** 2)):
+            return self._index.having([word, kind.token], _MOST_HITS)
+        return self._index.having_both(word, kind.token, _MOST_HITS, reach)
+
     def _linked(self, thing: Term, look: Look) -> Iterator[Term]:
         for predicate, values in sorted(look.items()):
             if predicate.startswith(INCOMING) and not self._index.is_hub(kind := Kind(thing, predicate[1:], True)):
-                values = list(self._index.members(kind))
+                values = list(islice(self._index.members(kind), FEW + 1))
             if predicate != RDF.type and len(values) <= FEW:
                 yield from sorted(value for value in values if not is_literal(value))
 

@@ -1,6 +1,6 @@
 """How far a thing stands out from a group, or from its class, judged by their profile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from math import log2
 from typing import TypeAlias
@@ -44,16 +44,10 @@ class Norm:
                 continue
             self._note(self._rare, (predicate, None), column.having, surprise(column.having.count, profile.size))
             self._note(self._expected, (predicate, None), column.lacking, surprise(column.lacking.count, profile.size))
-            # A value counts together with all that are as rare: of thirty different dates, none stands out.
-            # Nor does one that is nearly as common as a typical member's: of eight authors, one must write least.
-            counts = [tally.count for tally in (column.values or {}).values()]
-            typical = sum(n * n for n in counts) / max(total := sum(counts), 1)
-            as_rare = {
-                n: min(surprise(sum(m for m in counts if m <= n), total), surprise(n, 2 * typical)) for n in set(counts)
-            }
-            for value, tally in (column.values or {}).items():
-                self._note(self._rare, (predicate, value), tally, as_rare[tally.count])
-            for end, other_end in ((column.highest, column.lowest), (column.lowest, column.highest)):
+            for value, tally, found in _rare_values(column.values) if column.values else ():
+                self._note(self._rare, (predicate, value), tally, found)
+            ends = ((column.highest, column.lowest), (column.lowest, column.highest))
+            for end, other_end in ends if column.measured else ():
                 for (_, value, member), found in _outliers(end, other_end, column.measured, now):
                     self._note(self._rare, (predicate, value), Tally(1, [member]), found)
         for (_, value, member), predicate, count in _at_a_peak(profile):
@@ -109,6 +103,19 @@ class Norm:
         usual = (len(profile.words) - own) / max(profile.texts - 1, 1)
         certainty = _ALONE + (1 - _ALONE) * surprise(1, profile.size)
         return certainty * max(own - _MORE_THAN_USUAL * usual - _STRAY_WORDS, 0) / (own + _STRAY_WORDS)
+
+
+def _rare_values(values: Mapping[Term, Tally]) -> Iterator[tuple[Term, Tally, float]]:
+    """A value counts together with all that are as rare: of thirty different dates, none stands out.
+
+    Nor does one that is nearly as common as a typical member's: of eight authors, one must write least.
+    """
+    counts = [tally.count for tally in values.values()]
+    typical = sum([n * n for n in counts]) / max(total := sum(counts), 1)
+    for value, tally in values.items():
+        if _USUAL * tally.count < 2 * typical:
+            as_rare = sum([n for n in counts if n <= tally.count])
+            yield value, tally, min(surprise(as_rare, total), surprise(tally.count, 2 * typical))
 
 
 def _at_a_peak(profile: Profile) -> Iterator[tuple[Extreme, Term, int]]:

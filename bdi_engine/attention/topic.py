@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from string import ascii_lowercase
 
 from bdi_engine.attention.gate import rarity
-from bdi_engine.beliefs.profile import Look, is_time, measure
+from bdi_engine.beliefs.profile import FEW, Look, is_time, measure
 from bdi_engine.rdf.terms import Term, Triple, is_iri
 from bdi_engine.rdf.words import is_code, is_prose, words_in, words_of_text
 
@@ -49,13 +49,17 @@ class Topic:
                 self.weights.setdefault(word, _TODAY)
                 self._days[word] = seconds
 
+    def may_tell(self, word: str, count: int, size: int) -> bool:
+        """Return whether a group is worth searching for a word that is not rare, and that `count` of them have."""
+        return 2 * count < size if word in self.asked else FEW * count < size and self.weights[word] > _OF_ITS_PROSE
+
     def among(self, terms: Iterable[Term]) -> set[str]:
         """Return the topic's words that these terms have."""
-        return self.weights.keys() & frozenset[str]().union(*map(words_in, terms))
+        return {word for term in terms for word in words_in(term) if word in self.weights}
 
     def days_within(self, terms: Iterable[Term]) -> set[str]:
         """Return the topic's days that lie between the earliest and the latest time among these terms."""
-        times = [seconds for term in terms if is_time(term) and (seconds := measure(term)) is not None]
+        times = [seconds for term in terms if (seconds := measure(term)) is not None and is_time(term)]
         return {word for word, day in self._days.items() if min(times) <= day <= max(times)} if times[1:] else set()
 
     def match(self, words: Mapping[str, float]) -> float:

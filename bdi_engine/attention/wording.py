@@ -39,6 +39,7 @@ class PromptWording(Phrasing):
         super().__init__(zone)
         self.prefixes, self._label_of = prefixes, label_of
         self._names: dict[Term, str] = {}
+        self._nouns: dict[Term, str] = {}
         self._taken: set[str] = set()
 
     def statements(self, statements: Iterable[Triple]) -> str:
@@ -64,8 +65,12 @@ class PromptWording(Phrasing):
 
     def noun(self, term: Term) -> str:
         """Name a class or a property. Its label is data too, and is quoted unless it is a few plain words."""
-        words = super().noun(term)
-        return words if term[0] != "<" or _FEW_WORDS.fullmatch(words) else quote_text(words)
+        if term[0] != "<":
+            return self.name(term)
+        if term not in self._nouns:
+            words = super().noun(term)
+            self._nouns[term] = words if _FEW_WORDS.fullmatch(words) else quote_text(words)
+        return self._nouns[term]
 
     def label(self, term: Term) -> str | None:
         return (label := self._label_of(term)) and text_of(label)

@@ -6,7 +6,7 @@ links, so that a hub can be searched. None of this is kept before the first call
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import chain, islice
@@ -71,7 +71,7 @@ class HubIndex:
     def __init__(self, record: Record, belief_base: BeliefBase) -> None:
         self._record, self._belief_base, self.world = record, belief_base, record.world
         self._journal = record.journal
-        self.having = record.journal.words.having
+        self.having, self.having_both = record.journal.words.having, record.journal.words.having_both
         self._pending: list[tuple[Triple, bool]] = []
         record.before_commit.append(self._apply_pending)
 
@@ -128,9 +128,9 @@ class HubIndex:
             said = {kind.predicate: some for kind in kinds if (some := [*islice(self.members(kind), HUB_SIZE + 1)])}
         return {predicate: values if len(values) <= HUB_SIZE else () for predicate, values in said.items()}
 
-    def looks(self, things: Collection[Term]) -> dict[Term, Look]:
-        """Return what is said of each thing, and by which properties it is pointed at."""
-        looks = {thing: dict(self.said_of(thing)) for thing in things}
+    def looks(self, things: Collection[Term], said_of: Callable[[Term], Look] | None = None) -> dict[Term, Look]:
+        """Return what is said of each thing, and by which properties it is pointed at. `said_of` may be a cache."""
+        looks = {thing: dict((said_of or self.said_of)(thing)) for thing in things}
         for predicate, thing in self.world.pointing_at([one for one in things if not is_literal(one)], self._linking):
             looks[thing][INCOMING + predicate] = ()
         return {**looks}

@@ -19,7 +19,8 @@ class SupportLookup:
 
     def support(self, statement: Triple) -> Belief | None:
         """Return the belief to cite for a statement that holds now. None for background."""
-        return belief_to_cite(belief for belief in self.supports(statement) if belief.valid(statement, self._now))
+        valid = [belief for belief in self.supports(statement) if belief.valid(statement, self._now)]
+        return valid[0] if len(valid) == 1 else belief_to_cite(valid)
 
     def supports(self, statement: Triple) -> Sequence[Belief]:
         """Return the live beliefs that say a statement.

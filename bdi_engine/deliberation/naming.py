@@ -23,7 +23,8 @@ def with_names(beliefs: Beliefs, workspace: Workspace) -> Workspace:
 
     @cache
     def label_of(term: Term) -> Term | None:
-        found = (best_label(graph.objects(term, p)) for graph in (record.world, record.definition) for p in LABELS)
+        said = (graph.objects(term, p) for graph in (record.world, record.definition) for p in LABELS)
+        found = map(best_label, filter(None, said))
         if (label := next(filter(None, found), None)) and len(label) <= _LONGEST_LABEL:
             labels[term] = label
         return labels.get(term)

@@ -70,6 +70,20 @@ def test_one_memo_is_found_among_any_number_of_invoices_at_the_same_cost(tmp_pat
     assert 0 < reads[1] < 1.2 * reads[0] < 300
 
 
+@pytest.mark.parametrize(("reach", "earlier", "later", "is_found"), [
+    (320, 0, 18, True), (64, 0, 40, True), (64, 80, 2, True), (64, 0, 80, False),
+])  # fmt: skip
+def test_a_hub_is_searched_for_a_common_word_as_far_as_the_reach(agent, monkeypatch, reach, earlier, later, is_found):
+    monkeypatch.setattr("bdi_engine.attention.searching._REACH", reach)
+    tell(agent, "".join(f':early{n} :text "Leak" .' for n in range(earlier)), "early")
+    sites = "".join(f":i{n} :site :Yard{n} ." for n in range(400))
+    tell(agent, invoices(range(400)) + sites.replace("Yard200", "Leak"))
+    tell(agent, "".join(f':late{n} :text "Leak" .' for n in range(later)), "late")
+    with agent._mind.reading():
+        found = NeighbourSearch(agent._mind.beliefs.hub_index, Topic(["leak"]), agent.now).around([EX.i7])
+    assert (EX.i200 in [one.thing for one in found.neighbours]) == is_found
+
+
 def test_a_world_that_was_loaded_before_there_was_an_agent_is_indexed_too(tmp_path):
     with Agent(store=tmp_path / "store", now=NOW) as agent:
         tell(agent, MEMO + invoices(range(200)))
