@@ -43,7 +43,7 @@ class Neighbour:
     oddities: dict[Trait, float] = field(default_factory=dict)
     words: dict[str, float] = field(default_factory=dict)  # of the topic, each with how many things have it
     is_of_the_case: bool = False  # its words are part of the topic
-    is_remote: bool = False  # one of a hub of cases that share only a value with this, so that other likeness is chance
+    is_remote: bool = False  # one of a hub of cases that share only a category with this; any other likeness is chance
     is_value: bool = False  # such as a status or a currency, and no thing in its own right
     weight: float = 1  # its nearness, less if others of its group come first
     relevance: float = 0  # both before `weight`

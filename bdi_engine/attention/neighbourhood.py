@@ -235,7 +235,7 @@ class NeighbourSearch:
                 own = [n for (p, _), n in near.oddities.items() if not (p.startswith(INCOMING) and p in near.look)]
                 by_link = parent.oddities.get((INCOMING * kind.incoming + kind.predicate, None), 0)
                 near.surprise = max(of_its_class, by_link * rarity(alike[parent]), *own)
-                if is_another_case and group.is_by_value and not self.topic.among([kind.predicate]) & self.topic.asked:
+                if is_another_case and group.is_by_value and self._is_category(kind, of_the_class):
                     near.oddities, near.surprise = {}, 0  # that was a matter for its own decision
                     near.is_remote = bool(of_a_hub)
                 yield near
@@ -247,6 +247,15 @@ class NeighbourSearch:
         norm = self._search.norm_of_class(class_of(parent.look))
         column = norm.profile.columns.get(kind.predicate) if norm else None
         return not column or (column.values is not None and len(column.values) <= FEW)
+
+    def _is_category(self, kind: Kind, of_the_class: Norm | None) -> bool:
+        """Return whether the guidance sorts cases by a shared value: it names that, and another of its property.
+
+        Any other value may be a party, such as a claimant, whose one case tells of the next.
+        """
+        column = of_the_class.profile.columns.get(kind.predicate) if of_the_class else None
+        named = [value for value in (column and column.values) or () if self.topic.names(value)]
+        return kind.thing in named and len(named) > 1
 
     def _leave_out_own_work(self, case: Neighbour) -> None:
         """Disregard what the agent has made of another case: it says nothing of this one."""

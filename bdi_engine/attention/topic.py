@@ -49,6 +49,10 @@ class Topic:
                 self.weights.setdefault(word, _TODAY)
                 self._days[word] = seconds
 
+    def names(self, term: Term) -> bool:
+        """Return whether the guidance and the options have every word of a term."""
+        return bool(words := words_in(term)) and words <= self.asked
+
     def may_tell(self, word: str, count: int, size: int) -> bool:
         """Return whether a group is worth searching for a word that is not rare, and that `count` of them have."""
         return 2 * count < size if word in self.asked else FEW * count < size and self.weights[word] > _OF_ITS_PROSE

@@ -77,7 +77,7 @@ def test_a_hub_is_searched_for_a_common_word_as_far_as_the_reach(agent, monkeypa
     monkeypatch.setattr("bdi_engine.attention.searching._REACH", reach)
     tell(agent, "".join(f':early{n} :text "Leak" .' for n in range(earlier)), "early")
     sites = "".join(f":i{n} :site :Yard{n} ." for n in range(400))
-    tell(agent, invoices(range(400)) + sites.replace("Yard200", "Leak"))
+    tell(agent, invoices(range(400)) + sites.replace("Yard200", "Leak") + ":acme a :Supplier .")
     tell(agent, "".join(f':late{n} :text "Leak" .' for n in range(later)), "late")
     with agent._mind.reading():
         found = NeighbourSearch(agent._mind.beliefs.hub_index, Topic(["leak"]), agent.now).around([EX.i7])

@@ -112,12 +112,13 @@ def test_with_show_only_the_model_and_the_habit_go_by_what_is_shown(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("odd", "link", "calls"), [("odd", ":for", 0), ("of a kind with fraud", ":for", 1), ("by an odd user", ":user", 1)]
+    ("odd", "calls"), [("neither blue nor red", 0), ("blue or red after fraud", 1), ("blue", 1), ("odd", 1)]
 )
-def test_a_case_that_shares_only_a_value_counts_if_the_guidance_points_to_it(tmp_path, odd, link, calls):
+def test_a_case_that_shares_only_a_category_of_the_guidance_counts_only_if_it_matches(tmp_path, odd, calls):
     model = judge()
     with make_agent(tmp_path, CLAIMS.replace("odd", odd), model=model) as agent:
-        office, same = Office(agent), f"; {link} :Blue"
+        office, same = Office(agent), "; :for :Blue"
+        office.claim(":amount 20 ; :for :Red")
         office.amounts(20, 400, *range(30, 50), more=same)
         office.claim(f":amount 77 {same} ; :fraud true")
         assert office.claim(f":amount 100 {same}") == ("Paid", calls)
