@@ -24,11 +24,14 @@ _MOST_CONSTRAINTS = 3
 _MOST_TOKENS = 1024
 _TEXT = {"type": "string"}
 _TENTHS = [tenths / 10 for tenths in range(11)]  # in place of bounds, which not every strict mode takes
-_FIELDS = {
-    "reason": "why, in one sentence",
-    "choice": "the name of one option",
-    "cites": "a list of the numbers of the facts that decide",
-    "confidence": "from 0 to 1",
+# Told only what a reason is, a small model repeats the guidance and takes its first option. This shows it how to pick a
+# fact from among others, and to put that in the words of the guidance. Without its case, the answer would be copied.
+_EXAMPLE = """\
+Answer with one JSON object. For example, with the guidance "Wear gloves if the pan is hot" and the facts \
+"[1] Pan3 has size 20. [2] Pan3 is glowing.":
+{"reason": "Fact 2 says that it is glowing. That means hot, so the guidance is to wear gloves.", \
+"choice": "WearGloves", "cites": ["2"], "confidence": 0.9}"""
+_MORE_FIELDS = {
     "summary": "the situation, in a few words",
     "speech": 'one sentence for those concerned, or ""',
     "constraints": "a list of what they must not be told",
@@ -60,8 +63,8 @@ def prompt_for(question: Question, instructions: str = INSTRUCTIONS) -> Prompt:
         f"- {WAIT}: The facts do not say.",
     ]
     schema = _schema(question)
-    fields = (f'"{name}": {_FIELDS[name]}' for name in schema["properties"])
-    system = "\n".join([instructions, "Answer with one JSON object:", *fields])
+    more = [f'"{name}": {_MORE_FIELDS[name]}' for name in schema["properties"] if name in _MORE_FIELDS]
+    system = "\n".join([instructions, _EXAMPLE, *["Add:"] * bool(more), *more])
     return Prompt.of("decision", system, "\n".join(lines), schema, most_tokens=_MOST_TOKENS)
 
 

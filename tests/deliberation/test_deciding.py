@@ -35,7 +35,7 @@ def test_a_model_that_reads_the_delivery_note_gets_the_invoice_paid(service):
         ]
         assert values(agent, f"{choice} eng:cites/eng:about ?x") == ["https://example.org/payables#Delivery-7"]
         recorded = {iri.rpartition(":")[2] for iri in values(agent, f"{choice} bdi:reasonsUpon ?x")}
-        assert len(recorded) == len(re.findall(r"\[\d+\]", service.prompts[0]))
+        assert len(recorded) == len(re.findall(r"(?m)^\[\d+\]", service.prompts[0]))
         assert agent.validate().ok
 
 
