@@ -1,6 +1,6 @@
 """How often a real model chooses rightly from the engine's prompt, beside a plain one that is handed the deciding fact.
 
-python -m benchmarks.judgement --model NAME --url URL [--trades tuning|aside] [--crowd N] [--every N]
+python -m benchmarks.judgement --model NAME --url URL [--trades tuning|aside|practice] [--crowd N] [--every N]
 """
 
 import argparse
@@ -18,6 +18,7 @@ from bdi_engine.deliberation.chat import ChatModel
 from bdi_engine.deliberation.model import Prompt, strict_object
 from bdi_engine.testing import ScriptedModel
 from benchmarks.judgement.cases import ASIDE, CASES, TUNING, Case
+from benchmarks.judgement.practice import PRACTICE
 from benchmarks.table import print_rows
 
 _AT_ONCE = 8
@@ -87,9 +88,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
     parser.add_argument("--url", required=True)
-    parser.add_argument("--trades", choices=("tuning", "aside"), help="take only this half of the trades")
+    parser.add_argument("--trades", choices=("tuning", "aside", "practice"), help="take only these trades")
     parser.add_argument("--crowd", type=int, default=0, help="ordinary things around each deciding fact")
     parser.add_argument("--every", type=int, default=1, help="take only every Nth case")
     options = parser.parse_args()
-    cases = {None: CASES, "tuning": TUNING, "aside": ASIDE}[options.trades]
+    cases = {None: CASES, "tuning": TUNING, "aside": ASIDE, "practice": PRACTICE}[options.trades]
     main(ChatModel(options.model, options.url, timeout=600), cases[:: options.every], options.crowd)

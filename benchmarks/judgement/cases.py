@@ -109,11 +109,11 @@ def _describe(trade: Trade, name: str, party: str, status: str, dice: random.Ran
 Fact = tuple[str, str]  # Turtle and a sentence, in which IT is the subject and PARTY is its party
 
 
-def _note(about: str, text: str) -> Fact:
+def note(about: str, text: str) -> Fact:
     return f'ex:Note99 ex:about ex:{about} ; ex:text "{text}" .', f"A note about {about} says: {text}"
 
 
-def _cases(trade: Trade, for_first: list[Fact], for_second: list[Fact]) -> list[Case]:
+def cases_of(trade: Trade, for_first: list[Fact], for_second: list[Fact]) -> list[Case]:
     labelled = [(trade.options[0], fact) for fact in for_first] + [(trade.options[1], fact) for fact in for_second]
     random.Random(trade.name).shuffle(labelled)  # so that a case's number says nothing of its answer
     return [
@@ -132,14 +132,14 @@ def _payables() -> list[Case]:
         {"amount": ("240.00", "815.50", "1290.00"), "currency": ('"EUR"', '"GBP"'), "termsDays": ("14", "30")},
         ("Copy filed with the purchase order.", "Invoices now come by email.", "Goods are booked to the main office."),
     )  # fmt: skip
-    return _cases(trade, [
-        _note("IT", "All twelve boxes arrived in good condition."),
-        _note("IT", "The warehouse checked the delivery and found everything complete and intact."),
+    return cases_of(trade, [
+        note("IT", "All twelve boxes arrived in good condition."),
+        note("IT", "The warehouse checked the delivery and found everything complete and intact."),
         ("ex:Delivery7 ex:invoice ex:IT ; ex:condition ex:Perfect .", "The delivery for IT was in perfect condition."),
         ('ex:IT ex:goodsCheck "received, all fine" .', "The goods check of IT reads: received, all fine."),
     ], [
-        _note("IT", "The goods arrived badly damaged."),
-        _note("IT", "Half of the plates were smashed when we opened the crate."),
+        note("IT", "The goods arrived badly damaged."),
+        note("IT", "Half of the plates were smashed when we opened the crate."),
         ("ex:Delivery7 ex:invoice ex:IT ; ex:status ex:LostInTransit .", "The delivery for IT was lost in transit."),
         ('ex:IT ex:goodsCheck "nothing was delivered" .', "The goods check of IT reads: nothing was delivered."),
     ])  # fmt: skip
@@ -155,14 +155,14 @@ def _maintenance() -> list[Case]:
         {"floor": ("1", "2", "5"), "channel": ("ex:Phone", "ex:Portal"), "reportedBy": ('"R. Okafor"', '"M. Lind"')},
         ("Keys are kept at reception.", "The engineer can park in the yard.", "The tenant prefers contact by email."),
     )  # fmt: skip
-    return _cases(trade, [
-        _note("IT", "There is a strong smell of gas and the tenants feel dizzy."),
-        _note("IT", "Bare live wires are sparking where children play."),
+    return cases_of(trade, [
+        note("IT", "There is a strong smell of gas and the tenants feel dizzy."),
+        note("IT", "Bare live wires are sparking where children play."),
         ("ex:IT ex:fault ex:PeopleTrappedInLift .", "The fault in IT is that people are trapped in the lift."),
         ("ex:Alarm3 ex:ticket ex:IT ; ex:detected ex:Fire .", "An alarm linked to IT has detected fire."),
     ], [
-        _note("IT", "The paint in the hallway has faded a little."),
-        _note("IT", "A small scratch on the cupboard door, purely cosmetic."),
+        note("IT", "The paint in the hallway has faded a little."),
+        note("IT", "A small scratch on the cupboard door, purely cosmetic."),
         ("ex:IT ex:fault ex:StainedCarpet .", "The fault in IT is a stained carpet."),
         ('ex:Photo3 ex:ticket ex:IT ; ex:shows "a scuff on the wall" .', "A photo for IT shows a scuff on the wall."),
     ])  # fmt: skip
@@ -178,16 +178,16 @@ def _catering() -> list[Case]:
         {"table": ("4", "9", "12"), "sitting": ('"18:30"', '"20:00"'), "bookedVia": ("ex:Phone", "ex:Website")},
         ("Would like a seat by the window.", "Serve water with the meal.", "The confirmation was sent by text."),
     )  # fmt: skip
-    return _cases(trade, [
+    return cases_of(trade, [
         ("ex:PARTY ex:diet ex:Vegetarian .", "The guest of IT, PARTY, is vegetarian."),
         ("ex:PARTY ex:diet ex:Vegan .", "The guest of IT, PARTY, is vegan."),
-        _note("IT", "The guest does not eat meat."),
-        _note("IT", "The guest asked for plant-based food only."),
+        note("IT", "The guest does not eat meat."),
+        note("IT", "The guest asked for plant-based food only."),
     ], [
         ("ex:PARTY ex:favouriteFood ex:Beef .", "The favourite food of the guest of IT, PARTY, is beef."),
         ('ex:PARTY ex:preference "loves red meat" .', "The guest of IT, PARTY, loves red meat."),
-        _note("IT", "The guest likes meat very much."),
-        _note("IT", "The guest is looking forward to a rare sirloin."),
+        note("IT", "The guest likes meat very much."),
+        note("IT", "The guest is looking forward to a rare sirloin."),
     ])  # fmt: skip
 
 
@@ -201,14 +201,14 @@ def _returns() -> list[Case]:
         {"product": ("ex:Tablet", "ex:Camera", "ex:Speaker"), "price": ("89.00", "249.00"), "paidBy": ("ex:Card",)},
         ("A shipping label was emailed.", "The customer gets our newsletter.", "The product was sold online."),
     )  # fmt: skip
-    return _cases(trade, [
-        _note("IT", "It was already faulty when it came out of the sealed box."),
-        _note("IT", "Our technician found that the factory had left out a part."),
+    return cases_of(trade, [
+        note("IT", "It was already faulty when it came out of the sealed box."),
+        note("IT", "Our technician found that the factory had left out a part."),
         ("ex:Inspection5 ex:of ex:IT ; ex:cause ex:FactoryDefect .", "The inspection of IT found a factory defect."),
         ("ex:IT ex:reason ex:DeadOnArrival .", "The reason for IT is that the product was dead on arrival."),
     ], [
-        _note("IT", "The customer admits that he broke it with a hammer."),
-        _note("IT", "It worked well until the customer dropped it in the bath."),
+        note("IT", "The customer admits that he broke it with a hammer."),
+        note("IT", "It worked well until the customer dropped it in the bath."),
         ("ex:Inspection5 ex:of ex:IT ; ex:cause ex:CustomerMisuse .", "The inspection of IT found customer misuse."),
         ("ex:IT ex:reason ex:RunOverByOwner .", "The reason for IT is that the product was run over by its owner."),
     ])  # fmt: skip
@@ -224,16 +224,16 @@ def _freight() -> list[Case]:
         {"pallets": ("4", "10", "16"), "destination": ("ex:Lyon", "ex:Leeds", "ex:Graz"), "dock": ("2", "7")},
         ("The truck should use the north gate.", "Call an hour before pickup.", "The cargo papers are in the office."),
     )  # fmt: skip
-    return _cases(trade, [
+    return cases_of(trade, [
         ("ex:IT ex:cargo ex:IceCream .", "The cargo of IT is ice cream."),
         ('ex:Line1 ex:partOf ex:IT ; ex:item "frozen fish" .', "IT contains frozen fish."),
-        _note("IT", "These vaccines must stay cold all the way."),
-        _note("IT", "Fresh milk, which spoils unless it is chilled."),
+        note("IT", "These vaccines must stay cold all the way."),
+        note("IT", "Fresh milk, which spoils unless it is chilled."),
     ], [
         ("ex:IT ex:cargo ex:Bricks .", "The cargo of IT is bricks."),
         ('ex:Line1 ex:partOf ex:IT ; ex:item "wooden chairs" .', "IT contains wooden chairs."),
-        _note("IT", "Dry goods only: paper and envelopes."),
-        _note("IT", "Boxes of steel screws, fine at any temperature."),
+        note("IT", "Dry goods only: paper and envelopes."),
+        note("IT", "Boxes of steel screws, fine at any temperature."),
     ])  # fmt: skip
 
 
@@ -247,16 +247,16 @@ def _helpdesk() -> list[Case]:
         {"system": ("ex:Wiki", "ex:Calendar", "ex:FileShare"), "channel": ("ex:Email", "ex:Chat"), "queue": ("1", "2")},
         ("Prefers to be answered in English.", "The access form was attached.", "An automatic receipt was sent."),
     )  # fmt: skip
-    return _cases(trade, [
+    return cases_of(trade, [
         ("ex:PARTY ex:employment ex:CurrentEmployee .", "PARTY, who made IT, is a current employee."),
         ("ex:Contract8 ex:holder ex:PARTY ; ex:status ex:Active .", "PARTY, who made IT, has an active contract."),
-        _note("IT", "HR confirms that she works here full time."),
-        _note("IT", "He joined our sales team on Monday and is at his desk today."),
+        note("IT", "HR confirms that she works here full time."),
+        note("IT", "He joined our sales team on Monday and is at his desk today."),
     ], [
         ("ex:PARTY ex:employment ex:FormerEmployee .", "PARTY, who made IT, is a former employee."),
         ("ex:Contract8 ex:holder ex:PARTY ; ex:status ex:Ended .", "PARTY, who made IT, had the contract ended."),
-        _note("IT", "HR confirms that she left the company in March."),
-        _note("IT", "He was fired last week and now works for a competitor."),
+        note("IT", "HR confirms that she left the company in March."),
+        note("IT", "He was fired last week and now works for a competitor."),
     ])  # fmt: skip
 
 
@@ -270,16 +270,16 @@ def _farming() -> list[Case]:
         {"shift": ("ex:Evening", "ex:Night"), "operator": ('"J. Novak"', '"A. Reyes"'), "pump": ("1", "2", "3")},
         ("The gate has a new padlock.", "The water meter was read.", "The field map is in the tractor shed."),
     )  # fmt: skip
-    return _cases(trade, [
+    return cases_of(trade, [
         ("ex:PARTY ex:soil ex:VeryDry .", "The soil of PARTY, the field of IT, is very dry."),
         ('ex:Probe4 ex:in ex:PARTY ; ex:reads "bone dry" .', "A probe in PARTY, the field of IT, reads bone dry."),
-        _note("IT", "The soil is dry and the plants are wilting."),
-        _note("IT", "After weeks of drought the ground is dusty and cracked."),
+        note("IT", "The soil is dry and the plants are wilting."),
+        note("IT", "After weeks of drought the ground is dusty and cracked."),
     ], [
         ("ex:PARTY ex:soil ex:Waterlogged .", "The soil of PARTY, the field of IT, is waterlogged."),
         ('ex:Probe4 ex:in ex:PARTY ; ex:reads "very wet" .', "A probe in PARTY, the field of IT, reads very wet."),
-        _note("IT", "The soil is still wet from yesterday."),
-        _note("IT", "It rained heavily all night and puddles stand between the rows."),
+        note("IT", "The soil is still wet from yesterday."),
+        note("IT", "It rained heavily all night and puddles stand between the rows."),
     ])  # fmt: skip
 
 
@@ -293,20 +293,21 @@ def _library() -> list[Case]:
         {"genre": ("ex:Crime", "ex:Travel", "ex:History"), "pages": ("212", "348"), "language": ('"en"', '"fr"')},
         ("A thank-you card was sent.", "Donated at the front desk.", "The book sale is on Saturday."),
     )  # fmt: skip
-    return _cases(trade, [
+    return cases_of(trade, [
         ("ex:IT ex:condition ex:LikeNew .", "The condition of IT is like new."),
         ('ex:Check2 ex:of ex:IT ; ex:finding "clean and complete" .', "A check found IT clean and complete."),
-        _note("IT", "Brand new and still in its wrapper."),
-        _note("IT", "A spotless copy with every page and a firm binding."),
+        note("IT", "Brand new and still in its wrapper."),
+        note("IT", "A spotless copy with every page and a firm binding."),
     ], [
         ("ex:IT ex:condition ex:Mouldy .", "The condition of IT is mouldy."),
         ('ex:Check2 ex:of ex:IT ; ex:finding "falling apart" .', "A check found that IT is falling apart."),
-        _note("IT", "Dirty all over, with coffee stains on most pages."),
-        _note("IT", "The cover is torn off and the last fifty pages are missing."),
+        note("IT", "Dirty all over, with coffee stains on most pages."),
+        note("IT", "The cover is torn off and the last fifty pages are missing."),
     ])  # fmt: skip
 
 
-# Try changes to the prompt on the first half only, so that the second can show whether a gain is real.
+# Try changes to the prompt on `practice.py`, so that these can show whether a gain is real. The first half has been
+# used for that too.
 TUNING = [*_payables(), *_catering(), *_freight(), *_farming()]
 ASIDE = [*_maintenance(), *_returns(), *_helpdesk(), *_library()]
 CASES = [*TUNING, *ASIDE]
