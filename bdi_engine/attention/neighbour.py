@@ -43,6 +43,7 @@ class Neighbour:
     oddities: dict[Trait, float] = field(default_factory=dict)
     words: dict[str, float] = field(default_factory=dict)  # of the topic, each with how many things have it
     is_of_the_case: bool = False  # its words are part of the topic
+    is_remote: bool = False  # one of a hub of cases that share only a category with this; any other likeness is chance
     is_value: bool = False  # such as a status or a currency, and no thing in its own right
     weight: float = 1  # its nearness, less if others of its group come first
     relevance: float = 0  # both before `weight`
@@ -57,7 +58,7 @@ class Neighbour:
         """It and those through which it was reached, back to the case."""
         return [self, *(self.parent.way if self.parent else ())]
 
-    @property
+    @cached_property
     def statements(self) -> list[Triple]:
         """What is said of it, without the values that are neighbours themselves."""
         if is_literal(self.thing):
