@@ -116,8 +116,17 @@ class Agent(Reader):
         self._progress: Progress = progress or no_progress
         self.on_answer: Callable[[], object] | None = None  # called from another thread when a step has work to do
         file_name = source_name(prepared.path, self._home) if prepared else ""
-        access: dict[str, Any] = {"read_only": read_only, "if_served": self._if_served, "progress": self._progress}
-        super().__init__(self._open_mind(lambda: Mind(folder, clock, self._file, file_name, **access)))
+        super().__init__(
+            Mind(
+                folder,
+                clock,
+                self._file,
+                file_name,
+                read_only=read_only,
+                if_served=self._if_served,
+                progress=self._progress,
+            )
+        )
         runner = prepared.runner if prepared else None
         self._interpreter = Interpreter(self._mind, runner, model, traffic, self._progress, self._home, embedder)
         try:
@@ -134,14 +143,8 @@ class Agent(Reader):
 
     def close(self) -> None:
         """Let others open the store."""
-        self._close_mind()
-        self._interpreter.close()
-
-    def _open_mind(self, open_anew: Callable[[], Mind]) -> Mind:
-        return open_anew()
-
-    def _close_mind(self) -> None:
         self._mind.close()
+        self._interpreter.close()
 
     @property
     def now(self) -> datetime:

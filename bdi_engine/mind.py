@@ -102,7 +102,7 @@ class Mind:
         self.beliefs.watchers.append(keep_promises)
         self._timers = TimerQueue(self.record, "desires")
         self._waits = Waits(self.record)
-        self.file_is_installed = self._agent_file is None
+        self._file_is_installed = self._agent_file is None
         self._unchanged_until: datetime | None = None  # till then the world is as it was committed
         self._desires: Desires | None = None
         self._triggers: TriggerMatcher | None = None
@@ -224,7 +224,7 @@ class Mind:
             now = self.clock.now()
             self.record.now = max(now, self.record.clock or now)
             is_kept = self.may_write and not (self.rehearsing or self.clock.would_lock_out(self.record.header))
-            if is_kept and not self.file_is_installed:
+            if is_kept and not self._file_is_installed:
                 self._begin()
                 self.commit()
             self._begin()
@@ -393,7 +393,7 @@ class Mind:
         self.record.gather()
         if self.journal.uncommitted:
             self._forget_the_uncommitted()
-        if self.file_is_installed and not self.beliefs.current.timers.is_due:
+        if self._file_is_installed and not self.beliefs.current.timers.is_due:
             self._unchanged_until = self.beliefs.current.timers.next or NEVER
 
     def _set_time(self, *, lasts: bool) -> None:
@@ -403,7 +403,7 @@ class Mind:
 
     def _begin(self) -> None:
         """Install the agent file if that is still to do, and bring the beliefs up to the present."""
-        if self._agent_file and not self.file_is_installed:
+        if self._agent_file and not self._file_is_installed:
             self._install(self._agent_file)
         self._desires = self._triggers = None
         if self._timers.is_due and self.desires.wait_index.any and self.record.clock:
@@ -432,4 +432,4 @@ class Mind:
         if any(goal.guidance or goal.learning for goal in file.definition.goals.values()):
             self.beliefs.hub_index.keep()
         migrate(Desires(self.beliefs, self.versions, self.clock.zone, self._waits), file, previous if changed else None)
-        self.file_is_installed = True
+        self._file_is_installed = True

@@ -11,7 +11,6 @@ from uuid import uuid4
 
 import pytest
 
-from bdi_engine import Agent
 from tests.cli.calling import bdi, desires, finish, start
 from tests.needs import extra
 from tests.server.office import RUNAWAY, calls, hold, let_go, office
@@ -133,36 +132,6 @@ def test_it_answers_from_the_store_that_has_replaced_the_one_it_read():
                     with suppress(OSError):
                         Path(name).rename(".bdi")
                 assert (await call("query", sparql="SELECT ?x { ?x :status :Open }")).endswith(f"\nx\n:{name}")
-
-    asyncio.run(story())
-
-
-def test_between_calls_it_follows_commands_an_edited_agent_file_and_a_deleted_store(tmp_path):
-    def write_goal(status):
-        goal = ':Goal a bdi:Goal ; eng:forEach "?x" ; eng:when "?x :status :Open" . :Plan a bdi:Plan ; '
-        return write_agent(tmp_path, f'{goal} bdi:addresses :Goal ; eng:tasks ( [ eng:assert "?x :is {status}" ] ) .')
-
-    async def story():
-        async with session(write_goal(":First"), "--store", "store", "--now", NOW) as call:
-
-            async def decided(*names):
-                for name in names:
-                    await call("load", text=f"{PREFIXES} :{name} :status :Open .", source=name)
-                    await call("run")
-                answer = await call("query", sparql="SELECT ?x ?is { ?x :is ?is } ORDER BY ?x")
-                return " ".join(answer.partition("\n:")[2].split())
-
-            assert await decided("a", "b") == "a :First :b :First"
-            command = ["load", "-", "--source", "c", "--store", "store", "--now", NOW]
-            bdi(*command, stdin=f"{PREFIXES} :c :status :Open .".encode())
-            assert await decided("d") == "a :First :b :First :c :First :d :First"
-            with Agent(store="store", now=NOW):
-                assert "in use" in await call("run", fails=True)
-            await call("run")
-            write_goal(":Second")
-            assert (await decided("e")).endswith(":d :First :e :Second")
-            Path("store").rename("old")
-            assert await decided("f") == "f :Second"
 
     asyncio.run(story())
 

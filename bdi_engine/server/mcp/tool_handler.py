@@ -1,4 +1,4 @@
-"""Where the tools' work is done. Like a command, each call has the writer's lock only while it lasts.
+"""Where the tools' work is done. Like a command, each call has the store only while it lasts.
 
 Whatever writes to the store runs on the main thread, as under `bdi run`, and the protocol is spoken on another.
 For as long as a run lasts the agent is live, so that other tools do not wait for its calls.
@@ -20,7 +20,6 @@ from bdi_engine.explain.run_report import RunReport
 from bdi_engine.journal.folder import format_of, holds_store
 from bdi_engine.journal.schema import FORMAT
 from bdi_engine.live.host import Host, StoppedError
-from bdi_engine.live.kept_store import KeptStore, ReturningAgent
 from bdi_engine.live.limits import Limits
 from bdi_engine.live.readers import Readers
 from bdi_engine.live.visiting import VisitingAgent
@@ -41,7 +40,6 @@ class ToolHandler:
         self._jobs = SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]()
         self._running: Host | None = None
         self._stopping = False
-        self._store = KeptStore()
 
     @property
     def acts(self) -> bool:
@@ -49,15 +47,14 @@ class ToolHandler:
 
     def work(self) -> None:
         """Run queued jobs on this thread until `stop`."""
-        with closing(self._store):
-            while (job := self._jobs.get()) and not self._stopping:
-                work, future = job
-                if future.set_running_or_notify_cancel():
-                    try:
-                        with redirect_stdout(sys.stderr):  # the SDK has turned the descriptor there, but not the buffer
-                            future.set_result(work())
-                    except Exception as error:
-                        future.set_exception(error)
+        while (job := self._jobs.get()) and not self._stopping:
+            work, future = job
+            if future.set_running_or_notify_cancel():
+                try:
+                    with redirect_stdout(sys.stderr):  # the SDK has turned the descriptor there, but not the buffer
+                        future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
 
     def stop(self) -> None:
         """Stop after giving calls under way a few seconds to return. Safe from a signal handler or a thread."""
@@ -88,7 +85,7 @@ class ToolHandler:
         wanted = Future[None]()
 
         def rehearse() -> RunReport:
-            with self._visit(acts=True, rehearses=True, read_only=holds_store(self._folder)) as agent:
+            with self._visit(acts=True, read_only=holds_store(self._folder)) as agent:
                 agent._interpreter.progress = lambda *_: agent.stop() if wanted.done() or self._stopping else None
                 return agent.run(dry_run=True)
 
@@ -111,9 +108,8 @@ class ToolHandler:
         self._jobs.put((work, future := Future[T]()))
         return await asyncio.wrap_future(future)
 
-    def _visit(self, *, acts: bool = False, rehearses: bool = False, **options: Any) -> Agent:
+    def _visit(self, *, acts: bool = False, **options: Any) -> Agent:
         agent_file = self._agent_file if acts else None
         options |= {"hold": True, "model": self._model} if acts else {}
         zone, now = self._clock.given
-        options |= {"store": self._folder, "now": now, "timezone": zone}
-        return VisitingAgent(agent_file, **options) if rehearses else ReturningAgent(self._store, agent_file, **options)
+        return VisitingAgent(agent_file, store=self._folder, now=now, timezone=zone, **options)
