@@ -162,6 +162,7 @@ class Mind:
                     self.projection.delete()
             else:
                 self.journal.views.clear()
+                self.desires.thresholds.clear()
                 if self.journal.needs_compaction:
                     self.projection.claim()
                 self.commit(durable=True)

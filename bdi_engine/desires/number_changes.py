@@ -106,6 +106,14 @@ class GoalWatch(Watch):
         """Return the seeds of the solutions that the change may have made or ended by crossing a threshold."""
         return [Json[Bindings](entry).read() for entry in sorted(self._crossed(in_a_run=in_a_run))]
 
+    def note_lost(self, seeds: Iterable[Bindings]) -> None:
+        """Make the entries of rows that may have gone stale. With no desire, nothing else would solve them again."""
+        thresholds, names = self.desires.thresholds, self.goal.for_each
+        for seed in seeds if any(index["marks"] == self.marks for index in thresholds.numbers.values()) else ():
+            for row in self.pattern.reach(self.both, seed, frozenset(names)):
+                if key_in(self.goal, row) is not None:
+                    thresholds.note(entry_of({name: row[name] for name in names}), self.marks)
+
     def index_if_costly(self, rows: int) -> None:
         """Index the numbers that have moved, if following the change has taken too many rows."""
         goal = self.goal

@@ -270,7 +270,8 @@ class TriggerMatcher:
         if goal.when and goal.when.touched_by(predicates):
             watch = GoalWatch.of(self._desires, goal, both, delta)
             gained += (*(crossed := watch.crossed(in_a_run=True)), *watch.all_seeds(gains=True))
-            affected |= self._find(goal, goal.when, both, chain(crossed, watch.all_seeds(gains=False)), [tracked(goal)])
+            watch.note_lost(lost := list(watch.all_seeds(gains=False)))
+            affected |= self._find(goal, goal.when, both, chain(crossed, lost), [tracked(goal)])
         if goal.achieved and goal.achieved.touched_by(predicates):
             lost = list(goal.achieved.seeds(both, delta, gains=False, given=names))
             gained += (part for seed in lost for part in goal.achieved.reach(both, seed, names))

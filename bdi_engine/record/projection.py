@@ -161,7 +161,8 @@ class Projection:
         """Keep snapshots and changes of the shared store apart. Yield whether it could; both are safe without."""
         is_alone = False
         with suppress(StoreError):  # such as on a disk that is read-only
-            is_alone = bool(self._changing and self._changing.acquire(seconds))
+            is_there = self._place and self._place.parent.exists()  # a lock would make a removed folder again
+            is_alone = bool(is_there and self._changing and self._changing.acquire(seconds))
         try:
             yield is_alone
         finally:

@@ -166,12 +166,11 @@ def _release(desires: Desires, triggers: TriggerMatcher, scope: ErasureScope) ->
 
 
 def _drop_timers(desires: Desires) -> None:
-    """Clear the desires' timers, doubts and thresholds, which come from the data. The next run sets them again."""
+    """Clear the desires' timers and doubts, which come from the data. The next run sets them again."""
     desires.beliefs.pending_changes.add_everything()
     desires.record.gather()
     TimerQueue(desires.record, "desires").clear()
     desires.standing_doubts.clear()
-    desires.thresholds.clear()
 
 
 def _trim(record: Record, belief: Term, erased: set[Triple]) -> list[Term]:

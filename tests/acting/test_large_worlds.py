@@ -332,3 +332,20 @@ def test_the_reason_for_waiting_is_that_of_the_row_that_got_furthest(tmp_path):
             tell(agent, f":i{n} :state :Open ; :of :s .", f"order{n}")
             agent.run()
         assert [row["reason"] for row in agent.report()] == ["Price is at most 12 (price = 5)."] * 4
+
+
+def test_the_thresholds_of_things_that_have_gone_go_too(tmp_path):
+    turtle, counts = goal("?x :amount ?a . :s0 :limit ?l FILTER(?a > ?l)"), []
+    with Agent(write_agent(tmp_path, turtle), store=tmp_path / "store", now=NOW) as agent:
+        tell(agent, "".join(f":other{n} :is {n} ." for n in range(1200)), source="rest")
+        for day in range(1, 5):
+            agent.now = f"2026-06-0{day}"
+            tell(agent, "".join(f":day{day}-{n} :amount {n} ." for n in range(100)), source="erp")
+            for limit in (1000, 1001):
+                agent.run()
+                tell(agent, f":s0 :limit {limit} .", source="limit")
+            agent.run()
+            counts.append(len(list(agent.mind.journal.thresholds)))
+        assert counts == [counts[0]] * 4 != [0] * 4
+        agent.prune("2026-06-04")
+        assert "day2-5" not in agent.export(what="all", format="nquads")
