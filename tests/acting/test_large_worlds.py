@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from bdi_engine import Agent
-from tests.stories import NOW, make_agent, tell, values
+from tests.stories import NOW, make_agent, tell, values, write_agent
 
 FUNCTIONAL = "".join(f":{name} a owl:FunctionalProperty . " for name in ("state", "amount", "balance", "limit", "of"))
 OPEN = "?x :state :Open"
