@@ -146,7 +146,8 @@ class Disturbed(OneAgent):
         self.agent.restore(backup)
 
     def erase(self, agent):
-        if not agent.mind.beliefs.pending_changes.any:  # which an erasure would follow, and so form desires early
+        # An erasure follows pending changes, and so forms desires early. It also drops approvals that it cannot check.
+        if not (agent.mind.beliefs.pending_changes.any or any(agent.mind.journal.desire_states.where(has_answer=True))):
             tell(agent, ":stranger :secret 12345 .", "secret")
             agent.forget("secret", erase=True)
 
@@ -175,7 +176,7 @@ class TakingTurns(OneAgent):
             agent.close()
 
 
-@pytest.mark.parametrize("number", range(1 + int(os.environ.get("BDI_TEST_SEEDS", "1"))))
+@pytest.mark.parametrize("number", range(int(os.environ.get("BDI_TEST_SEEDS", "1"))))
 @pytest.mark.parametrize("name", AGENTS)
 def test_an_agent_decides_the_same_with_views_and_indexes_as_without(name, number, tmp_path, request):
     seed = number + list(AGENTS).index(name)

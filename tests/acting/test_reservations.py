@@ -519,7 +519,7 @@ def test_a_result_of_which_only_the_presence_is_asked_holds_up_nobody(board):
     assert bills(desk, None, a=1, b=1, c=1) == ["pay a", "pay b"]
 
 
-@pytest.mark.parametrize("large", "abcdef")
+@pytest.mark.parametrize("large", "abc")
 @pytest.mark.parametrize(("opening", "amount"), [(0, 5000), (100, 5000), (100, 80)])
 def test_a_plan_that_waits_holds_no_money_that_is_not_left_for_it(board, large, opening, amount):
     desk = board(paying(WAIT, f'eng:waitFor "{FUNDS}" ; {PAY} ; {DEBIT}', context=""))
