@@ -151,7 +151,7 @@ def _numbers(precedent: PrecedentRow) -> dict[str, Decimal]:
 
 
 def _code(precedent: PrecedentRow, feature: str) -> Code:
-    value, *numbers = precedent.codes[feature].split()  # stores of formats 1 and 2 have no serial
+    value, *numbers = precedent.codes[feature].split()  # stores of formats 1 to 3 have no serial
     return Code(value, *map(int, numbers))
 
 

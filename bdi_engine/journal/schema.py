@@ -20,7 +20,7 @@ from bdi_engine.journal.columns import Interned, Json, Node, Row
 from bdi_engine.journal.table import TableOf
 from bdi_engine.rdf.terms import Term, Triple
 
-FORMAT = 3
+FORMAT = 4
 
 Document: TypeAlias = Json[Any]
 Nodes: TypeAlias = tuple[Node, ...]

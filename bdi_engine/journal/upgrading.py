@@ -1,6 +1,6 @@
 """Brings a journal of an older format up to date. Format 1 had no journal, and `format1/` upgrades that."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -11,18 +11,20 @@ from bdi_engine.journal.schema import FORMAT, ROW_CLASSES, VIEWS_TABLE
 from bdi_engine.journal.sharing import server_of, writer_lock
 from bdi_engine.journal.table import create_table
 
-_NEW_IN_3 = ("members", "thresholds", "stale_entries", "standing_doubts", "standing_values")
+
+def _new_tables(*names: str) -> Iterator[str]:
+    """A step that uses this must have its tables written out when one of them next changes."""
+    return (sql for name in names for sql in create_table(name, ROW_CLASSES[name]))
 
 
-def _from_2() -> Iterator[str]:
+def _from_3() -> Iterator[str]:
     yield VIEWS_TABLE
-    for name in _NEW_IN_3:
-        yield from create_table(name, ROW_CLASSES[name])
+    yield from _new_tables("thresholds", "stale_entries", "standing_doubts", "standing_values")
     yield "DELETE FROM header WHERE name = 'reserved_for'"  # more is reserved now, so the next run works it all out
 
 
-# By format, the SQL that leads to the next. One that adds a table must be written out when that table next changes.
-_STEPS = {2: _from_2}
+# By format, the SQL that leads to the next.
+_STEPS: dict[int, Callable[[], Iterator[str]]] = {2: lambda: _new_tables("members"), 3: _from_3}
 
 
 def upgrade_journal(folder: Path) -> None:

@@ -173,7 +173,7 @@ def test_literals_come_out_as_they_went_in(tmp_path):
 def test_a_store_of_a_newer_format_is_refused_untouched(tmp_path):
     with Agent(store=tmp_path, now=NOW) as agent:
         tell(agent, ":a :p 1 .")
-    (tmp_path / "format").write_text("4\n")
+    (tmp_path / "format").write_text("5\n")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     with pytest.raises(StoreError, match="Upgrade"):
         Agent(store=tmp_path)

@@ -1,6 +1,6 @@
 """Makes the archive of a store: run `python -m tests.upgrade.story FORMAT` with a version that has that format.
 
-Commit 9e54c5e has format 1, and a5ef6bb format 2.
+Commit 9e54c5e has format 1, a5ef6bb format 2, and 97bf7c9 format 3.
 """
 
 import sys
@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from tests.acting.office import Office, plan
 
-ARCHIVES = {number: Path(__file__).with_name(f"store-format-{number}.tar.xz") for number in (1, 2)}
+ARCHIVES = {number: Path(__file__).with_name(f"store-format-{number}.tar.xz") for number in (1, 2, 3)}
 PAY = 'eng:call "pay" ; eng:assert "?x :state :Paid"'
 AGENT = (
     plan(":Small", PAY, more='eng:context "?x :amount ?amount FILTER(?amount < 100)" ;')

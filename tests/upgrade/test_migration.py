@@ -72,7 +72,7 @@ def assert_it_goes_on(office):
         ("bdi_engine.format1.store", "create_journal", "after", "1"),
         ("bdi_engine.journal.journal:Journal", "commit", "after", "1"),
         ("bdi_engine.format1.store", "write_format", "before", "1"),
-        ("bdi_engine.format1.store", "write_format", "after", "3"),
+        ("bdi_engine.format1.store", "write_format", "after", "4"),
     ],
 )
 def test_a_kill_leaves_the_old_store_or_the_new(office, store, owner, name, when, version):

@@ -43,16 +43,17 @@ def test_all_that_was_open_goes_on(office):
     assert office.values("?x :state :Open") == ["rejected"]
 
 
-@pytest.mark.parametrize("office", [2], indirect=True)
+@pytest.mark.parametrize("office", [2, 3], indirect=True)
 def test_an_upgrade_that_was_cut_off_before_its_last_step_is_finished(office):
+    before = (office.folder / "store/format").read_text()
     office.say("status")
-    (office.folder / "store/format").write_text("2\n")
+    (office.folder / "store/format").write_text(before)
     assert office.statuses(":paid") == ["achieved"]
-    assert (office.folder / "store/format").read_text() == "3\n"
+    assert (office.folder / "store/format").read_text() == "4\n"
 
 
-@pytest.mark.parametrize("office", [2], indirect=True)
-def test_a_backup_of_format_2_is_restored(office):
+@pytest.mark.parametrize("office", [2, 3], indirect=True)
+def test_a_backup_of_a_format_with_a_journal_is_restored(office):
     before = str(office.say("explain", "paid"))
     shutil.rmtree(office.folder / "store")
     office.say("restore", office.folder / "backup.trig")
