@@ -119,6 +119,7 @@ class Effects:
         return {place: values_in(beliefs, place) for place in self.slots(beliefs)}
 
     def only(self, slots: Collection[str]) -> "Effects":
+        """Return those of these effects that are on some slots, and need no result of a call."""
         retracts, asserts = ([t for t in some if slot(*t[:2]) in slots] for some in (self.retracts, self.asserts))
         return Effects(retracts, asserts, [])
 
